@@ -1,0 +1,73 @@
+//! Running commands, and servers that end when they are dropped.
+
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// The workspace's root.
+pub(crate) fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+/// Where cargo builds, and where peers are installed.
+pub(crate) fn target() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+/// A cargo command in the workspace's root, from space-separated arguments.
+pub(crate) fn cargo(args: &str) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(root()).args(args.split_whitespace());
+    command
+}
+
+/// Runs a command to its end, and fails if it does.
+pub(crate) fn succeed(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
+}
+
+/// A loopback port that was free a moment ago.
+pub(crate) fn free_port() -> Result<u16> {
+    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
+}
+
+/// A server process on loopback.
+pub(crate) struct Served {
+    pub(crate) child: Child,
+    pub(crate) port: u16,
+}
+
+impl Served {
+    /// Starts `command --port N` and waits until it accepts connections.
+    pub(crate) fn start(command: &mut Command) -> Result<Self> {
+        let port = free_port()?;
+        command.args(["--port", &port.to_string()]);
+        let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
+        let mut served = Self { child, port };
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while TcpStream::connect(("127.0.0.1", port)).is_err() {
+            if let Some(status) = served.child.try_wait()? {
+                bail!("{command:?} ended with {status}");
+            }
+            ensure!(Instant::now() < deadline, "{command:?} did not open its port");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Ok(served)
+    }
+
+    pub(crate) fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

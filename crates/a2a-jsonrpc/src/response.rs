@@ -1,0 +1,124 @@
+//! Responses: written by a server, read by a client. Each event of a stream is one too.
+
+use std::fmt;
+
+use a2a_types::{Error, ErrorKind, Json, Op, Response};
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::Id;
+
+/// Appends a successful response to `out`, as one line.
+///
+/// # Panics
+/// If `result` fails to serialize, which the protocol's types never do.
+pub fn encode_result(out: &mut Vec<u8>, id: &Id, result: &impl Serialize) {
+    encode(out, id, r#","result":"#, result);
+}
+
+/// Appends an error response to `out`, as one line.
+pub fn encode_error(out: &mut Vec<u8>, id: &Id, error: &Error) {
+    let (code, message) = (error.kind().code(), error.message().into());
+    encode(out, id, r#","error":"#, &Failure { code, message, data: Some(error.details()) });
+}
+
+fn encode(out: &mut Vec<u8>, id: &Id, member: &str, value: &impl Serialize) {
+    for piece in [r#"{"jsonrpc":"2.0","id":"#, id.as_json(), member] {
+        out.extend_from_slice(piece.as_bytes());
+    }
+    serde_json::to_writer(&mut *out, value).expect("the protocol's types always encode");
+    out.push(b'}');
+}
+
+/// Reads the response to `op`. The inner error is the one that the agent sent; the outer one says
+/// that the body is no response at all.
+pub fn decode_response(body: &str, op: Op) -> Result<Result<Response, Error>, Error> {
+    a2a_types::read_json(body, Reader(op))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Failure {
+    code: i32,
+    #[serde(default)]
+    message: String,
+    data: Option<Json>,
+}
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum Key {
+    Jsonrpc,
+    Result,
+    Error,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy)]
+struct Reader(Op);
+
+impl<'de> DeserializeSeed<'de> for Reader {
+    type Value = Result<Response, Error>;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
+        input.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Reader {
+    type Value = Result<Response, Error>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a JSON-RPC response")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        let (mut result, mut failure, mut is_rpc) = (None, None, false);
+        while let Some(key) = map.next_key()? {
+            match key {
+                Key::Result => result = map.next_value_seed(Nullable(self.0))?,
+                Key::Error => failure = map.next_value()?,
+                Key::Jsonrpc | Key::Other => {
+                    is_rpc |= matches!(key, Key::Jsonrpc);
+                    map.next_value::<IgnoredAny>()?;
+                }
+            }
+        }
+        match (failure, result) {
+            (Some(Failure { code, message, data }), _) => {
+                Ok(Err(Error::received(ErrorKind::from_code(code), message, data)))
+            }
+            (None, Some(result)) => Ok(Ok(result)),
+            // Some peers answer a delete with a null result, or with none.
+            (None, None) if is_rpc && self.0 == Op::DeleteWebhook => Ok(Ok(Response::Empty {})),
+            (None, None) => Err(de::Error::custom("expected a result or an error")),
+        }
+    }
+}
+
+/// A result, which older peers set to null beside an error.
+struct Nullable(Op);
+
+impl<'de> DeserializeSeed<'de> for Nullable {
+    type Value = Option<Response>;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
+        input.deserialize_option(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Nullable {
+    type Value = Option<Response>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a result")
+    }
+
+    fn visit_none<E>(self) -> Result<Self::Value, E> {
+        Ok(None)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
+        self.0.read_response(input).map(Some)
+    }
+}

@@ -1,0 +1,113 @@
+//! Events: what a stream, a webhook and a task's log are made of.
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::{Artifact, ContextId, Message, Metadata, Task, TaskId, TaskState, TaskStatus};
+
+record! {
+    /// A task has a new status.
+    pub struct StatusUpdate {
+        /// The task.
+        pub task_id: TaskId = "taskId" [required],
+        /// Its conversation.
+        pub context_id: ContextId = "contextId" [required],
+        /// The new status.
+        pub status: TaskStatus = "status" [required],
+        /// Extra facts, which the fold adds to the task's.
+        pub metadata: Metadata = "metadata",
+    }
+}
+
+record! {
+    /// A task has a new artifact, or more of one.
+    pub struct ArtifactUpdate {
+        /// The task.
+        pub task_id: TaskId = "taskId" [required],
+        /// Its conversation.
+        pub context_id: ContextId = "contextId" [required],
+        /// The artifact, or its next chunk.
+        pub artifact: Artifact = "artifact" [required],
+        /// Whether the parts go after those of the artifact with this id, rather than replace it.
+        pub append: bool = "append",
+        /// Whether the artifact is now whole.
+        pub last_chunk: bool = "lastChunk",
+        /// Extra facts about this event.
+        pub metadata: Metadata = "metadata",
+    }
+}
+
+impl StatusUpdate {
+    /// An update of `task`.
+    pub fn new(task: &Task, status: impl Into<TaskStatus>) -> Self {
+        let (task_id, context_id) = (task.id.clone(), task.context_id.clone());
+        Self { task_id, context_id, status: status.into(), metadata: Metadata::default() }
+    }
+}
+
+impl ArtifactUpdate {
+    /// An update that adds an artifact to `task`, or replaces the one with the same id.
+    pub fn new(task: &Task, artifact: Artifact) -> Self {
+        let (task_id, context_id) = (task.id.clone(), task.context_id.clone());
+        Self { task_id, context_id, artifact, ..Self::default() }
+    }
+}
+
+/// One item of a stream: the specification's `StreamResponse`. The result of a send is one too,
+/// and is then a task or a message.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Event {
+    /// The whole task.
+    #[serde(rename = "task")]
+    Task(Task),
+    /// A direct reply.
+    #[serde(rename = "message")]
+    Message(Message),
+    /// A new status.
+    #[serde(rename = "statusUpdate")]
+    Status(StatusUpdate),
+    /// A new artifact, or more of one.
+    #[serde(rename = "artifactUpdate")]
+    Artifact(ArtifactUpdate),
+}
+
+impl Event {
+    /// The status that this event gives its task, if it gives one.
+    pub fn status(&self) -> Option<&TaskStatus> {
+        match self {
+            Self::Task(Task { status, .. }) | Self::Status(StatusUpdate { status, .. }) => {
+                Some(status)
+            }
+            Self::Message(_) | Self::Artifact(_) => None,
+        }
+    }
+
+    /// The state that this event gives its task, if it gives one.
+    pub fn state(&self) -> Option<TaskState> {
+        self.status().map(|status| status.state)
+    }
+}
+
+record! {
+    read struct Payload {
+        task: Option<Task> = "task",
+        message: Option<Message> = "message",
+        status_update: Option<StatusUpdate> = "statusUpdate",
+        artifact_update: Option<ArtifactUpdate> = "artifactUpdate",
+    }
+}
+
+impl<'de> Deserialize<'de> for Event {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let Payload { task, message, status_update, artifact_update } =
+            Payload::deserialize(input)?;
+        match (task, message, status_update, artifact_update) {
+            (Some(task), None, None, None) => Ok(Self::Task(task)),
+            (None, Some(message), None, None) => Ok(Self::Message(message)),
+            (None, None, Some(update), None) => Ok(Self::Status(update)),
+            (None, None, None, Some(update)) => Ok(Self::Artifact(update)),
+            _ => Err(de::Error::custom(
+                "expected exactly one of task, message, statusUpdate and artifactUpdate",
+            )),
+        }
+    }
+}

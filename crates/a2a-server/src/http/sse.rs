@@ -1,0 +1,106 @@
+//! A task's events as server-sent events.
+
+use std::convert::Infallible;
+use std::io::Write;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use a2a_types::Error;
+use bytes::Bytes;
+use futures_core::Stream;
+use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use http::{HeaderValue, Response};
+use http_body::Frame;
+use tokio::time::{Instant, Sleep};
+
+use super::Body;
+use crate::{Entry, EventStream};
+
+/// Events that are ready together share a write, up to about this size.
+const WRITE_BYTES: usize = 32 << 10;
+
+/// `encode` appends one event's JSON, as one line.
+pub(super) fn respond(
+    events: EventStream,
+    keep_alive: Duration,
+    encode: impl FnMut(&mut Vec<u8>, Result<&Entry, &Error>) + Send + Unpin + 'static,
+) -> Response<Body> {
+    let timer = Box::pin(tokio::time::sleep(keep_alive));
+    let sse = Sse { events: Some(events), encode, keep_alive, timer, last_write: Instant::now() };
+    let mut response = Response::new(Body::new(sse));
+    let headers = response.headers_mut();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
+    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    // Without this, nginx holds events back until its buffer is full.
+    headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
+    response
+}
+
+struct Sse<F> {
+    events: Option<EventStream>,
+    encode: F,
+    keep_alive: Duration,
+    timer: Pin<Box<Sleep>>,
+    last_write: Instant,
+}
+
+impl<F: FnMut(&mut Vec<u8>, Result<&Entry, &Error>)> Sse<F> {
+    fn write_ready(&mut self, out: &mut Vec<u8>, cx: &mut Context) {
+        while out.len() < WRITE_BYTES
+            && let Some(events) = &mut self.events
+            && let Poll::Ready(next) = Pin::new(events).poll_next(cx)
+        {
+            if let Some(next) = &next {
+                out.reserve(512);
+                if let Some(id) = next.as_ref().ok().and_then(Entry::id) {
+                    let _ = writeln!(out, "id: {id}");
+                }
+                out.extend_from_slice(b"data: ");
+                (self.encode)(out, next.as_ref());
+                out.extend_from_slice(b"\n\n");
+            }
+            if !matches!(next, Some(Ok(entry)) if !entry.is_last()) {
+                self.events = None;
+            }
+        }
+    }
+
+    /// The timer is moved only when it fires, so a busy stream never touches it.
+    fn poll_silence(&mut self, cx: &mut Context) -> Poll<()> {
+        loop {
+            ready!(self.timer.as_mut().poll(cx));
+            let due = self.last_write + self.keep_alive;
+            if due <= Instant::now() {
+                return Poll::Ready(());
+            }
+            self.timer.as_mut().reset(due);
+        }
+    }
+}
+
+impl<F: FnMut(&mut Vec<u8>, Result<&Entry, &Error>) + Unpin> http_body::Body for Sse<F> {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        let mut out = Vec::new();
+        self.write_ready(&mut out, cx);
+        if out.is_empty() {
+            if self.events.is_none() {
+                return Poll::Ready(None);
+            }
+            ready!(self.poll_silence(cx));
+            out.extend_from_slice(b": keep-alive\n\n");
+        }
+        self.last_write = Instant::now();
+        Poll::Ready(Some(Ok(Frame::data(out.into()))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.events.is_none()
+    }
+}

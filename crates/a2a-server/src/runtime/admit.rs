@@ -1,0 +1,268 @@
+//! Turns a message into a turn: of a new task, of a paused one, or of none if it is a repeat.
+
+use std::sync::Arc;
+
+use a2a_types::{
+    ContextId, Error, ErrorKind, Event, Fold, Message, Task, TaskId, TaskState, Version,
+};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
+
+use super::drive::Start;
+use super::notes::{Input, Live, Mark, Notes, messages};
+use super::writer::Writer;
+use super::{EventStream, Runtime, Until};
+use crate::store::{Claim, Head, Record, Scope, StoreError, TaskKey, weight};
+
+/// A message that has passed the handler's checks.
+pub(crate) struct Admission {
+    pub(crate) scope: Scope,
+    pub(crate) message: Message,
+    pub(crate) input: Input,
+    pub(crate) http: http::Extensions,
+    pub(crate) claim: Option<Claim>,
+    pub(crate) version: Version,
+    /// Whether the caller cannot take a direct reply.
+    pub(crate) needs_task: bool,
+    pub(crate) streamed: bool,
+}
+
+/// The caller's events, and the turn to run unless the message was a repeat.
+type Admitted = Result<(EventStream, Option<Start>), Error>;
+
+impl Runtime {
+    /// Starts a turn, and returns its events.
+    pub(crate) async fn send(self: &Arc<Self>, admission: Admission) -> Result<EventStream, Error> {
+        let runtime = self.clone();
+        self.launch(async move {
+            match admission.message.task_id.clone() {
+                Some(id) => Box::pin(runtime.follow_up(admission.scope.key(id), admission)).await,
+                None => runtime.create(TaskId::random(), admission).await,
+            }
+        })
+        .await
+    }
+
+    /// Runs the last turn of a task that waits for authorization again.
+    pub(crate) async fn resume(
+        self: &Arc<Self>,
+        key: TaskKey,
+        http: http::Extensions,
+    ) -> Result<(), Error> {
+        let runtime = self.clone();
+        let resumed = self.launch(async move {
+            let deadline = Instant::now() + runtime.limits.follow_up_wait;
+            loop {
+                let (record, events) = runtime.await_pause(&key, deadline).await?;
+                if record.head.state != TaskState::AuthRequired {
+                    return Err(unsupported(&key.id, record.head.state, "be resumed"));
+                }
+                let writer = Writer::after(&runtime, events.feed(), &record)?;
+                match continue_task(writer, record, None, None).await {
+                    Ok(start) => return Ok((events, Some(Start { http, ..start }))),
+                    Err(StoreError::Conflict) => {}
+                    Err(error) => return Err(error.into()),
+                }
+            }
+        });
+        resumed.await.map(drop)
+    }
+
+    /// Runs `admit` and then its turn in a task of their own: if the request were to carry them, a
+    /// caller who leaves could strand a task that is committed and never run.
+    async fn launch(
+        self: &Arc<Self>,
+        admit: impl Future<Output = Admitted> + Send + 'static,
+    ) -> Result<EventStream, Error> {
+        let permit = self.permit()?;
+        if !self.store.has_room() {
+            return Err(Error::unavailable("the task store is at its limit with unfinished tasks"));
+        }
+        if !self.leased.initialized() {
+            Box::pin(self.lease()).await?;
+        }
+        let (answer, answered) = oneshot::channel();
+        let admit = Box::pin(admit);
+        tokio::spawn(async move {
+            let _permit = permit;
+            let (events, start) = match admit.await {
+                Ok((events, start)) => (Ok(events), start),
+                Err(error) => (Err(error), None),
+            };
+            drop(answer.send(events));
+            if let Some(start) = start {
+                start.run().await;
+            }
+        });
+        answered.await.map_err(|_| Error::new(ErrorKind::Internal, "the turn could not start"))?
+    }
+
+    async fn create(self: &Arc<Self>, id: TaskId, admission: Admission) -> Admitted {
+        let Admission { scope, mut message, input, http, claim, needs_task, streamed, .. } =
+            admission;
+        let opens_context = message.context_id.is_none();
+        let context_id = message.context_id.get_or_insert_with(ContextId::random).clone();
+        message.task_id = Some(id.clone());
+        let (state, at) = (TaskState::Submitted, self.tick());
+        let live = Live { input, started: at, attempt: 1, began: 1, checkpoint: None, saved: 1 };
+        let turns = vec![Mark { at, message: 0, artifacts: 0 }];
+        let mut writer = Writer {
+            runtime: self.clone(),
+            feed: self.hub.feed(&scope.key(&id)),
+            seq: 0,
+            head: Head { context_id: context_id.clone(), state, updated: at, visible: needs_task },
+            notes: Notes { turns, origin: admission.version, live: Some(live) },
+            notes_changed: true,
+            driving: false,
+            force: false,
+        };
+        let events = EventStream::new(writer.feed.clone());
+        let task = Task {
+            id,
+            context_id,
+            status: state.into(),
+            history: vec![message],
+            ..Task::default()
+        };
+
+        let opening = Event::Task(task.clone());
+        let (log_bytes, mut opening) = (weight(&opening), Some(opening));
+        if needs_task || claim.is_some() {
+            match writer.append(opening.take().into_iter().collect(), claim).await {
+                Err(StoreError::Duplicate) => {
+                    let repeat = Box::pin(self.join(&scope, claim)).await?;
+                    return Ok((repeat.ok_or(StoreError::Duplicate)?, None));
+                }
+                result => result?,
+            };
+        }
+        let start = Start::new(writer, task, log_bytes);
+        Ok((events, Some(Start { opening, http, opens_context, streamed, ..start })))
+    }
+
+    async fn follow_up(self: &Arc<Self>, key: TaskKey, admission: Admission) -> Admitted {
+        let Admission { message, input, http, claim, streamed, .. } = admission;
+        let deadline = Instant::now() + self.limits.follow_up_wait;
+        loop {
+            // The claim is looked up after the task is read, so that a repeat never takes the
+            // state that its own first copy caused for somebody else's.
+            let (record, events) = self.open_visible(&key).await?;
+            if let Some(repeat) = self.join(&key.scope, claim).await? {
+                return Ok((repeat, None));
+            }
+            let Head { context_id, state, .. } = &record.head;
+            if message.context_id.as_ref().is_some_and(|named| named != context_id) {
+                return Err(Error::invalid("message.contextId", "is not the context of this task"));
+            } else if state.is_terminal() {
+                return Err(unsupported(&key.id, *state, "take more messages"));
+            } else if !state.is_paused() {
+                self.await_turn(events.covering(record.seq), deadline).await?;
+                continue;
+            }
+
+            let writer = Writer::after(self, events.feed(), &record)?;
+            match continue_task(writer, record, Some((message.clone(), input.clone())), claim).await
+            {
+                Ok(start) => {
+                    let events =
+                        events.opening([Event::Task(start.task.clone())], start.writer.seq);
+                    return Ok((events, Some(Start { http, streamed, ..start })));
+                }
+                Err(StoreError::Conflict | StoreError::Duplicate) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// The events of the send that first made this claim, if there was one.
+    async fn join(
+        &self,
+        scope: &Scope,
+        claim: Option<Claim>,
+    ) -> Result<Option<EventStream>, Error> {
+        let Some(claim) = claim else { return Ok(None) };
+        let Some((id, message)) = self.store.claimed(scope, claim.key).await? else {
+            return Ok(None);
+        };
+        if message != claim.message {
+            return Err(Error::invalid("Idempotency-Key", "was already used for another message"));
+        }
+        let Some((record, events)) = self.open(&scope.key(id)).await? else { return Ok(None) };
+        let (Record { seq, .. }, Head { visible, state, .. }) = (&record, &record.head);
+        Ok(Some(match (*visible, state.is_terminal(), *seq) {
+            (true, _, seq) => events.opening([Event::Task(record.into_task())], seq),
+            (false, true, seq) => {
+                let reply = record.into_task().status.message.unwrap_or_default();
+                events.opening([Event::Message(reply)], seq)
+            }
+            (false, false, _) => events,
+        }))
+    }
+
+    /// The task once no turn is running on it.
+    async fn await_pause(
+        &self,
+        key: &TaskKey,
+        deadline: Instant,
+    ) -> Result<(Record, EventStream), Error> {
+        loop {
+            // A turn can hand out its key before its task is stored.
+            let unstored = self.hub.find(key).map(EventStream::new);
+            let running = match self.open(key).await? {
+                Some((record, events)) if record.head.state.ends_turn() => {
+                    return Ok((record, events));
+                }
+                Some((record, events)) => events.covering(record.seq),
+                None => unstored.ok_or_else(|| Error::task_not_found(&key.id))?,
+            };
+            self.await_turn(running, deadline).await?;
+        }
+    }
+
+    async fn await_turn(&self, events: EventStream, deadline: Instant) -> Result<(), Error> {
+        let mut events = events.until(Until::Pause);
+        let end = async {
+            while events.next().await.transpose()?.is_some() {}
+            Ok(())
+        };
+        timeout_at(deadline, end).await.map_err(|_| {
+            let wait = self.limits.follow_up_wait;
+            let message =
+                format!("the task is still working after the follow-up limit of {wait:?}");
+            Error::new(ErrorKind::UnsupportedOperation, message)
+        })?
+    }
+}
+
+/// Commits the start of a paused task's next turn. Without a message, the last one is run again.
+async fn continue_task(
+    mut writer: Writer,
+    record: Record,
+    sent: Option<(Message, Input)>,
+    claim: Option<Claim>,
+) -> Result<Start, StoreError> {
+    let (message, input) = sent.unzip();
+    let working = writer.status(TaskState::Working, message);
+    let log_bytes = record.events.iter().chain([&working]).map(weight).sum();
+    let mut fold = Fold::from(record.into_task());
+    fold.apply(&working);
+    let mut task = fold.into_task();
+
+    let (at, began) = (writer.runtime.tick().max(writer.head.updated + 1), writer.seq + 1);
+    writer.head.updated = at;
+    let live = writer.notes.live.get_or_insert_default();
+    (live.started, live.attempt, live.began, live.saved) = (at, 1, began, began);
+    if let Some(input) = input {
+        live.input = input;
+        let (message, artifacts) = (messages(&task).count() - 1, task.artifacts.len());
+        writer.notes.turns.push(Mark { at, message, artifacts });
+    }
+    let committed = writer.append(vec![working], claim).await?;
+    task.status.timestamp = committed[0].status().and_then(|status| status.timestamp);
+    Ok(Start::new(writer, task, log_bytes))
+}
+
+pub(super) fn unsupported(id: &TaskId, state: TaskState, action: &str) -> Error {
+    let message = format!("task {id:?} is {state}, so it cannot {action}");
+    Error::new(ErrorKind::UnsupportedOperation, message)
+}

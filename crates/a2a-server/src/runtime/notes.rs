@@ -1,0 +1,95 @@
+//! What the runtime keeps beside a task's log. Stores keep it as JSON, so it is a stored format:
+//! add fields with defaults, and never change or reuse one.
+
+use a2a_types::{Json, Message, Metadata, Task, Version};
+use serde::{Deserialize, Serialize};
+
+use crate::auth::Principal;
+use crate::store::StoreError;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    /// One mark for each message that started a turn.
+    pub(crate) turns: Vec<Mark>,
+    /// The protocol version that created the task.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) origin: Version,
+    /// Dropped when the task ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) live: Option<Live>,
+}
+
+/// Where a turn begins in the folded task, so that it can be found after compaction.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "(i64, usize, usize)", into = "(i64, usize, usize)")]
+pub(crate) struct Mark {
+    /// When, in microseconds.
+    pub(crate) at: i64,
+    /// The position of its message among [`messages`].
+    pub(crate) message: usize,
+    /// How many artifacts there were before it.
+    pub(crate) artifacts: usize,
+}
+
+/// What it takes to run the latest turn again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Live {
+    pub(crate) input: Input,
+    /// When this attempt started, in microseconds. It tells one attempt from another.
+    pub(crate) started: i64,
+    pub(crate) attempt: u32,
+    /// The number of the event that began the turn.
+    pub(crate) began: u64,
+    /// In a list, because a checkpoint may be `null`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) checkpoint: Option<[Json; 1]>,
+    /// The number of the last event that the checkpoint covers.
+    pub(crate) saved: u64,
+}
+
+/// What a send brings besides its message.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Input {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) principal: Option<Principal>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) extensions: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) accepted_output_modes: Vec<String>,
+    #[serde(skip_serializing_if = "Metadata::is_empty")]
+    pub(crate) metadata: Metadata,
+}
+
+impl Notes {
+    pub(crate) fn read(json: &Json) -> Result<Self, StoreError> {
+        json.parse().map_err(|error| StoreError::Failed(error.into()))
+    }
+
+    pub(crate) fn write(&self) -> Json {
+        Json::new(self).expect("notes always encode")
+    }
+}
+
+/// All of a task's messages, oldest first.
+pub(crate) fn messages(task: &Task) -> impl Iterator<Item = &Message> {
+    task.history.iter().chain(&task.status.message)
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl From<(i64, usize, usize)> for Mark {
+    fn from((at, message, artifacts): (i64, usize, usize)) -> Self {
+        Self { at, message, artifacts }
+    }
+}
+
+impl From<Mark> for (i64, usize, usize) {
+    fn from(mark: Mark) -> Self {
+        (mark.at, mark.message, mark.artifacts)
+    }
+}

@@ -1,0 +1,211 @@
+//! Configures clients, and picks the interface that each one uses.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use a2a_types::{AgentCard, AgentInterface};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName};
+use http_body_util::Full;
+use tower_service::Service;
+use url::Url;
+
+use crate::call::DynInterceptor;
+use crate::client::Target;
+use crate::credentials::secret_header;
+use crate::discovery::{Cache, Discovery, parse_address};
+use crate::http::{Http, same_origin, shown};
+use crate::transport::{DynTransport, JsonTransport};
+use crate::{
+    BoxError, Call, Client, Error, Interceptor, Limits, Next, Retry, Transport, interceptor_fn,
+};
+
+type Configure = dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync;
+
+/// Makes clients. Those of one builder share its connections and its cache of cards.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct ClientBuilder {
+    interceptors: Vec<Arc<dyn DynInterceptor>>,
+    transports: Vec<Arc<dyn DynTransport>>,
+    headers: Vec<(String, a2a_types::Secret)>,
+    trusted: Vec<String>,
+    retry: Retry,
+    limits: Limits,
+    configure: Vec<Arc<Configure>>,
+    /// The caller's own HTTP stack, which may add credentials that cannot be seen from here.
+    own_http: Option<Http>,
+    default_http: Arc<OnceLock<Http>>,
+    cache: Cache,
+}
+
+impl ClientBuilder {
+    /// Adds an interceptor. The first one added is the outermost.
+    pub fn interceptor(mut self, interceptor: impl Interceptor) -> Self {
+        self.interceptors.push(Arc::new(interceptor));
+        self
+    }
+
+    /// Sends a header with every request, the one for the card included. It counts as a credential.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<a2a_types::Secret>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        Self { cache: Cache::default(), ..self }
+    }
+
+    /// Asks for an extension on every call.
+    pub fn extension(self, uri: impl Into<String>) -> Self {
+        let uri: Arc<str> = uri.into().into();
+        self.interceptor(interceptor_fn(async move |mut call: Call, next: Next| {
+            call.request_extension(&uri)?;
+            next.run(call).await
+        }))
+    }
+
+    /// Lets credentials go to this origin too, when a card names it as the agent's endpoint.
+    pub fn trust_origin(mut self, url: impl Into<String>) -> Self {
+        self.trusted.push(url.into());
+        self
+    }
+
+    /// Sets how calls are retried. `Retry::times(0)` turns that off.
+    pub fn retry(self, retry: Retry) -> Self {
+        Self { retry, ..self }
+    }
+
+    /// Changes limits and timers: `.limits(|limits| limits.timeout = Some(duration))`.
+    pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
+        change(&mut self.limits);
+        Self { default_http: Arc::default(), ..self }
+    }
+
+    /// Adds a transport. It is preferred to the built-in ones for the interfaces that it supports.
+    pub fn transport(mut self, transport: impl Transport) -> Self {
+        self.transports.push(Arc::new(transport));
+        self
+    }
+
+    /// Changes the settings of the reqwest client that is made, such as its proxy.
+    pub fn configure_http(
+        mut self,
+        change: impl Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync + 'static,
+    ) -> Self {
+        self.configure.push(Arc::new(change));
+        Self { default_http: Arc::default(), cache: Cache::default(), ..self }
+    }
+
+    /// Uses your own reqwest client. Build it with `redirect::Policy::none()`: redirects are then
+    /// followed here, where credentials are kept from other origins.
+    pub fn http_client(self, client: reqwest::Client) -> Self {
+        Self { own_http: Some(Http::reqwest(client)), cache: Cache::default(), ..self }
+    }
+
+    /// Sends HTTP requests to a tower service in place of the network.
+    pub fn service<S, B>(self, service: S) -> Self
+    where
+        S: Service<
+                http::Request<Full<Bytes>>,
+                Response = http::Response<B>,
+                Error: Into<BoxError>,
+                Future: Send,
+            >,
+        S: Clone + Send + Sync + 'static,
+        B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+    {
+        Self { own_http: Some(Http::service(service)), cache: Cache::default(), ..self }
+    }
+
+    /// Fetches the card of the agent at `address`, or takes it from the cache while it is fresh.
+    /// The address is the agent's base URL, the card's own URL, or a bare host.
+    pub async fn discover(&self, address: impl AsRef<str>) -> Result<Arc<AgentCard>, Error> {
+        let (http, headers) = (self.http()?, self.header_map()?);
+        let discovery =
+            Discovery { http: &http, cache: &self.cache, headers: &headers, limits: &self.limits };
+        crate::http::within(self.limits.timeout, discovery.find(&parse_address(address.as_ref())?))
+            .await
+    }
+
+    /// [Discovers](Self::discover) an agent and makes a client for it.
+    pub async fn connect(&self, address: impl AsRef<str>) -> Result<Client, Error> {
+        let card = self.discover(address.as_ref()).await?;
+        self.client(card, Some(parse_address(address.as_ref())?))
+    }
+
+    /// Makes a client from a card that you have, and trusts the URLs in it with credentials.
+    pub fn from_card(&self, card: impl Into<Arc<AgentCard>>) -> Result<Client, Error> {
+        self.client(card.into(), None)
+    }
+
+    fn client(&self, card: Arc<AgentCard>, address: Option<Url>) -> Result<Client, Error> {
+        let built_in: Arc<dyn DynTransport> = Arc::new(JsonTransport(self.http()?));
+        let usable = |interface: &AgentInterface| {
+            let transport =
+                self.transports.iter().chain([&built_in]).find(|t| t.supports(interface))?;
+            Some((interface.clone(), transport.clone(), parse_address(&interface.url).ok()?))
+        };
+        let Some((interface, transport, url)) = card.supported_interfaces.iter().find_map(usable)
+        else {
+            let url = address.as_ref().map_or_else(|| format!("{:?}", card.name), shown);
+            return Err(Error::Discovery { url, reason: no_interface(&card) });
+        };
+
+        let also =
+            self.trusted.iter().map(|url| parse_address(url)).collect::<Result<Vec<_>, _>>()?;
+        let trusted =
+            address.is_none() || address.iter().chain(&also).any(|named| same_origin(named, &url));
+        let target = Target {
+            version: interface.version().unwrap_or_default(),
+            card,
+            interface,
+            url,
+            transport,
+            headers: self.header_map()?,
+            limits: self.limits.clone(),
+            trusted,
+            hidden_credentials: self.own_http.is_some() || !self.configure.is_empty(),
+        };
+        let retry: Arc<dyn DynInterceptor> = Arc::new(self.retry.clone());
+        let chain = self.interceptors.iter().cloned().chain([retry]).collect();
+        Ok(Client { target: target.into(), chain: Next { chain, at: 0 } })
+    }
+
+    fn header_map(&self) -> Result<HeaderMap, Error> {
+        let header = |(name, value): &(String, a2a_types::Secret)| {
+            let name = HeaderName::try_from(name)
+                .map_err(|_| Error::Config(format!("{name:?} is not a header's name")))?;
+            Ok((name, secret_header(value.expose())?))
+        };
+        self.headers.iter().map(header).collect()
+    }
+
+    fn http(&self) -> Result<Http, Error> {
+        if let Some(http) = self.own_http.as_ref().or(self.default_http.get()) {
+            return Ok(http.clone());
+        }
+        let builder = reqwest::Client::builder()
+            .user_agent(concat!("a2a-client/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(self.limits.connect_timeout)
+            // Below the time for which servers keep an idle connection, so that none is reused
+            // just as it closes.
+            .pool_idle_timeout(std::time::Duration::from_secs(4));
+        let builder = self.configure.iter().fold(builder, |builder, change| change(builder));
+        let client = builder.redirect(reqwest::redirect::Policy::none()).build();
+        let http = Http::reqwest(client.map_err(|error| Error::Other(error.into()))?);
+        Ok(self.default_http.get_or_init(|| http).clone())
+    }
+}
+
+fn no_interface(card: &AgentCard) -> String {
+    let listed = card.supported_interfaces.iter().filter(|interface| !interface.url.is_empty());
+    let offered: Vec<_> =
+        listed.map(|i| format!("{} {}", i.protocol_binding, i.protocol_version)).collect();
+    match &*offered {
+        [] => "supportedInterfaces: the card names no endpoint".into(),
+        offered => format!("supportedInterfaces: this client can use none of {offered:?}"),
+    }
+}
+
+impl fmt::Debug for ClientBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("ClientBuilder").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,184 @@
+//! HTTP for the card and the JSON bindings, over reqwest or any tower service.
+
+mod origin;
+mod sse;
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use a2a_types::ErrorKind;
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use http::header::{LOCATION, RETRY_AFTER};
+use http::{HeaderMap, Method, StatusCode};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full};
+pub(crate) use origin::{is_public_header, same_origin, shown};
+pub(crate) use sse::Parser;
+use tower_service::Service;
+use url::Url;
+
+use crate::{BoxError, Error};
+
+pub(crate) type Body = UnsyncBoxBody<Bytes, Error>;
+pub(crate) type Response = http::Response<Body>;
+
+#[derive(Clone)]
+pub(crate) struct Request {
+    pub(crate) method: Method,
+    pub(crate) url: Url,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Bytes,
+}
+
+#[derive(Clone)]
+pub(crate) struct Http(
+    Arc<dyn Fn(Request) -> BoxFuture<'static, Result<Response, Error>> + Send + Sync>,
+);
+
+impl Http {
+    pub(crate) fn reqwest(client: reqwest::Client) -> Self {
+        Self(Arc::new(move |Request { method, url, headers, body }| {
+            let mut request = reqwest::Request::new(method, url);
+            *request.headers_mut() = headers;
+            *request.body_mut() = (!body.is_empty()).then(|| body.into());
+            let response = client.execute(request);
+            Box::pin(async move {
+                let response = http::Response::from(response.await.map_err(failure)?);
+                Ok(response.map(|body| body.map_err(failure).boxed_unsync()))
+            })
+        }))
+    }
+
+    pub(crate) fn service<S, B>(service: S) -> Self
+    where
+        S: Service<
+                http::Request<Full<Bytes>>,
+                Response = http::Response<B>,
+                Error: Into<BoxError>,
+                Future: Send,
+            >,
+        S: Clone + Send + Sync + 'static,
+        B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+    {
+        fn broke(error: impl Into<BoxError>) -> Error {
+            Error::Transport(error.into())
+        }
+        Self(Arc::new(move |Request { method, url, headers, body }| {
+            let mut service = service.clone();
+            Box::pin(async move {
+                let request = http::Request::builder().method(method).uri(url.as_str());
+                let mut request = request.body(Full::new(body)).map_err(broke)?;
+                *request.headers_mut() = headers;
+                poll_fn(|cx| service.poll_ready(cx)).await.map_err(broke)?;
+                let response = service.call(request).await.map_err(broke)?;
+                Ok(response.map(|body| body.map_err(broke).boxed_unsync()))
+            })
+        }))
+    }
+
+    /// Sends a request and follows its redirects. No header that could be a credential leaves its
+    /// origin. Returns the response, and the URL that gave it.
+    pub(crate) async fn send(&self, mut request: Request) -> Result<(Response, Url), Error> {
+        for _ in 0..5 {
+            let response = self.0(request.clone()).await?;
+            let follows = match response.status().as_u16() {
+                307 | 308 => true,
+                301..=303 => request.method == Method::GET,
+                _ => false,
+            };
+            let location =
+                follows.then(|| response.headers().get(LOCATION)?.to_str().ok()).flatten();
+            let Some(url) = location.and_then(|location| request.url.join(location).ok()) else {
+                return Ok((response, request.url));
+            };
+            if !same_origin(&request.url, &url) {
+                let kept = request.headers.iter().filter(|(name, _)| is_public_header(name));
+                request.headers = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
+                // A key in the query must not travel either, even if the redirect repeats it.
+                if request.url.query().is_some() && url.query().is_some() {
+                    let to = shown(&url);
+                    return Err(Error::Config(format!(
+                        "refusing a redirect that takes the query to {to}"
+                    )));
+                }
+            }
+            request.url = url;
+        }
+        Err(Error::invalid("too many redirects"))
+    }
+}
+
+/// The URL is left out, since its query may hold a key.
+fn failure(error: reqwest::Error) -> Error {
+    match error.url().filter(|_| error.is_connect()).map(|url| url.origin().ascii_serialization()) {
+        Some(origin) => Error::Connect { origin, source: error.without_url().into() },
+        None if error.is_builder() => Error::Other(error.without_url().into()),
+        None => Error::Transport(error.without_url().into()),
+    }
+}
+
+/// Fails if `future` takes longer than `limit`.
+pub(crate) async fn within<T>(
+    limit: Option<Duration>,
+    future: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    match limit {
+        Some(limit) => {
+            tokio::time::timeout(limit, future).await.map_err(|_| Error::Timeout(limit))?
+        }
+        None => future.await,
+    }
+}
+
+/// The body's next bytes, or `None` at its end.
+pub(crate) async fn next_chunk(
+    body: &mut Body,
+    idle: Option<Duration>,
+) -> Result<Option<Bytes>, Error> {
+    let frame = within(idle, async { body.frame().await.transpose() }).await?;
+    Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
+}
+
+/// A whole body of at most `limit` bytes.
+pub(crate) async fn read(mut body: Body, limit: usize, idle: Duration) -> Result<Vec<u8>, Error> {
+    if http_body::Body::size_hint(&body).lower() > limit as u64 {
+        return Err(Error::TooLarge(limit));
+    }
+    let mut all = Vec::new();
+    while let Some(chunk) = next_chunk(&mut body, Some(idle)).await? {
+        if all.len() + chunk.len() > limit {
+            return Err(Error::TooLarge(limit));
+        }
+        all.extend_from_slice(&chunk);
+    }
+    Ok(all)
+}
+
+/// The error for a response that is not a success. `sent` is the A2A error in its body, if any.
+pub(crate) fn refusal(
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &[u8],
+    sent: Option<a2a_types::Error>,
+) -> Error {
+    let excerpt = || String::from_utf8_lossy(&body[..body.len().min(200)]).trim().to_owned();
+    let error = match (sent, ErrorKind::from_http_status(status.as_u16())) {
+        (Some(sent), Some(kind)) if sent.kind() != kind => {
+            a2a_types::Error::new(kind, sent.message())
+        }
+        (Some(sent), _) => sent,
+        (None, Some(kind)) => {
+            a2a_types::Error::new(kind, format!("HTTP {status}: {:?}", excerpt()))
+        }
+        (None, None) => return Error::Http { status, excerpt: excerpt() },
+    };
+    let wait = headers.get(RETRY_AFTER).and_then(|value| {
+        let value = value.to_str().ok()?.trim();
+        let until =
+            || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
+        value.parse().ok().map(Duration::from_secs).or_else(until)
+    });
+    Error::Agent(wait.into_iter().fold(error, a2a_types::Error::retry_in))
+}

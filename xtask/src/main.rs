@@ -1,6 +1,7 @@
 //! The project's checks and benchmarks.
 
 mod ci;
+mod interop;
 mod process;
 
 use clap::Parser;
@@ -10,10 +11,16 @@ use clap::Parser;
 enum Task {
     /// Run everything that CI runs.
     Ci,
+    /// Run other A2A SDKs against ours, each as client and as server.
+    Interop {
+        /// Run only the rows whose name contains this, such as `js-1.0` or `/client`.
+        filter: Option<String>,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
+        Task::Interop { filter } => interop::run(&filter.unwrap_or_default()),
     }
 }

@@ -1,0 +1,1 @@
+"""What every Python peer shares. Nothing here imports an SDK."""

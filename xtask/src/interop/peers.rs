@@ -1,0 +1,84 @@
+//! The table of peers, and how to start each one.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use self::Role::{Client, Server};
+use self::Scripts::{Js, Python};
+use super::{js, python};
+
+pub(super) const PEERS: &[Peer] = &[
+    Peer::new("python", "1.0", Python("v1_0"), &["JSONRPC"]),
+    Peer::new("js", "1.0", Js("v1_0"), &["JSONRPC"]),
+];
+
+/// Another implementation of the protocol.
+pub(super) struct Peer {
+    pub(super) name: &'static str,
+    /// The protocol's version. The package's is pinned beside the scripts.
+    pub(super) version: &'static str,
+    pub(super) bindings: &'static [&'static str],
+    pub(super) roles: &'static [Role],
+    scripts: Scripts,
+}
+
+/// A peer's language, and its folder under that language's in `xtask/peers`.
+enum Scripts {
+    Python(&'static str),
+    Js(&'static str),
+}
+
+/// The side that a peer takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Client,
+    Server,
+}
+
+impl Role {
+    /// Also the name of the script that plays it.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Client => "client",
+            Server => "server",
+        }
+    }
+}
+
+impl Peer {
+    const fn new(
+        name: &'static str,
+        version: &'static str,
+        scripts: Scripts,
+        bindings: &'static [&'static str],
+    ) -> Self {
+        Self { name, version, bindings, roles: &[Client, Server], scripts }
+    }
+
+    /// The version that our client speaks to it: 0.2 and 0.3 are one dialect.
+    pub(super) fn wire_version(&self) -> &'static str {
+        if self.version == "0.2" { "0.3" } else { self.version }
+    }
+
+    pub(super) fn python_package(&self) -> Option<&'static str> {
+        match self.scripts {
+            Python(package) => Some(package),
+            Js(_) => None,
+        }
+    }
+
+    pub(super) fn install(&self) -> Result<()> {
+        match self.scripts {
+            Python(package) => python::install(package),
+            Js(_) => js::install(),
+        }
+    }
+
+    pub(super) fn command(&self, role: Role) -> Command {
+        match self.scripts {
+            Python(package) => python::script(package, role.name()),
+            Js(folder) => js::script(folder, role.name()),
+        }
+    }
+}

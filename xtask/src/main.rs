@@ -1,7 +1,9 @@
 //! The project's checks and benchmarks.
 
+mod bench;
 mod ci;
 mod interop;
+mod postgres;
 mod process;
 
 use clap::Parser;
@@ -16,11 +18,14 @@ enum Task {
         /// Run only the rows whose name contains this, such as `js-1.0` or `/client`.
         filter: Option<String>,
     },
+    /// Measure our server beside other SDKs' (Linux only).
+    Bench(bench::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
         Task::Interop { filter } => interop::run(&filter.unwrap_or_default()),
+        Task::Bench(args) => bench::run(&args),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a2a_server::types::{AgentCard, Artifact, ArtifactId, Part};
+use a2a_server::types::{AgentCard, Artifact, Part};
 use a2a_server::{Agent, AgentError, Outcome, Turn};
 
 /// Each chunk of `stream:N` and `ystream:N`.
@@ -26,7 +26,8 @@ pub fn card() -> AgentCard {
 /// | `ask` | Asks a question, whose answer is handled by this table |
 /// | `panic` | Starts work, then panics |
 /// | `recall` | A direct reply with the texts of the conversation so far |
-/// | anything else | One artifact with the message's parts |
+/// | `parts` | One artifact with all of the message's parts |
+/// | anything else | One artifact with the text |
 #[derive(Clone, Copy, Debug)]
 pub struct Script;
 
@@ -47,9 +48,12 @@ impl Agent for Script {
             ("hold", _) => tokio::time::sleep(Duration::from_secs(600)).await,
             ("panic", _) => panic!("boom"),
             (_, Some(chunks)) => chunks.send(&turn).await?,
-            (_, None) => {
-                let (artifact_id, parts) = (ArtifactId::random(), parts.clone());
-                turn.add_artifact(Artifact { artifact_id, parts, ..Artifact::default() }).await?;
+            ("parts", _) => {
+                turn.add_artifact(Artifact { parts: parts.clone(), ..Artifact::default() }).await?
+            }
+            _ => {
+                turn.add_artifact(Artifact::new("", first.cloned().unwrap_or_else(|| "".into())))
+                    .await?
             }
         }
         Ok(Outcome::done())

@@ -75,9 +75,6 @@ impl Runtime {
         admit: impl Future<Output = Admitted> + Send + 'static,
     ) -> Result<EventStream, Error> {
         let permit = self.permit()?;
-        if !self.store.has_room() {
-            return Err(Error::unavailable("the task store is at its limit with unfinished tasks"));
-        }
         if !self.leased.initialized() {
             Box::pin(self.lease()).await?;
         }
@@ -100,6 +97,10 @@ impl Runtime {
     async fn create(self: &Arc<Self>, id: TaskId, admission: Admission) -> Admitted {
         let Admission { scope, mut message, input, http, claim, needs_task, streamed, .. } =
             admission;
+        // A follow-up is let in all the same, since it may finish a task and so make room.
+        if !self.store.has_room() {
+            return Err(Error::unavailable("the task store is at its limit with unfinished tasks"));
+        }
         let opens_context = message.context_id.is_none();
         let context_id = message.context_id.get_or_insert_with(ContextId::random).clone();
         message.task_id = Some(id.clone());

@@ -1,0 +1,12 @@
+//! Our client against our server, and against other SDKs' servers.
+
+mod behaviour;
+mod client_side;
+mod conversation;
+mod duplicates;
+mod lifecycle;
+mod peer;
+mod recovery;
+mod scopes;
+mod sockets;
+mod support;

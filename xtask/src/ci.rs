@@ -6,6 +6,7 @@ use crate::process::{cargo, succeed};
 pub(crate) fn run() -> anyhow::Result<()> {
     succeed(&mut cargo("fmt --all --check"))?;
     succeed(&mut cargo("test --workspace"))?;
+    succeed(&mut cargo("test --workspace --test testbed -- --ignored postgres::"))?;
     succeed(&mut cargo("clippy --workspace --all-targets --all-features -- -D warnings"))?;
     succeed(
         cargo("doc --workspace --lib --no-deps --all-features").env("RUSTDOCFLAGS", "-D warnings"),

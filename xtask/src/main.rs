@@ -3,10 +3,9 @@
 mod bench;
 mod ci;
 mod interop;
-mod postgres;
-mod process;
 
 use clap::Parser;
+use xtask::{postgres, process};
 
 #[derive(Parser)]
 #[command(name = "cargo xtask")]

@@ -12,7 +12,8 @@ use tempfile::TempDir;
 use crate::process::{free_port, succeed};
 
 /// A server with PostgreSQL's default durability. Dropping it stops it and deletes its data.
-pub(crate) struct Postgres {
+#[derive(Debug)]
+pub struct Postgres {
     child: Child,
     cluster: Cluster,
     port: u16,
@@ -21,34 +22,54 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     /// Creates a cluster, starts its server and waits until that takes connections.
-    pub(crate) fn start() -> Result<Self> {
+    pub fn start() -> Result<Self> {
         let cluster = Cluster::create()?;
         let port = free_port()?;
-        let log = cluster.dir.path().join("log");
-        // As our child rather than a daemon, so that Ctrl-C reaches it too.
-        let child = cluster
-            .tool("postgres")
-            .args(["-h", "127.0.0.1", "-k", "", "-p", &port.to_string()])
-            .stderr(File::create(&log)?)
-            .spawn()
-            .context("cannot run postgres")?;
-        let mut server = Self { child, cluster, port, databases: Cell::new(0) };
+        let mut server =
+            Self { child: cluster.serve(port)?, cluster, port, databases: Cell::new(0) };
+        server.await_ready().map(|()| server)
+    }
+
+    /// Stops the server as a crash would: with no checkpoint and no goodbye.
+    pub fn crash(&mut self) {
+        // Killing only the parent would strand its workers and their shared memory.
+        let _ = self
+            .cluster
+            .tool("pg_ctl")
+            .args(["stop", "--mode=immediate"])
+            .stderr(Stdio::null())
+            .status();
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+
+    /// Starts the server again after [`crash`](Self::crash).
+    pub fn restart(&mut self) -> Result<()> {
+        self.child = self.cluster.serve(self.port)?;
+        self.await_ready()
+    }
+
+    fn await_ready(&mut self) -> Result<()> {
         let deadline = Instant::now() + Duration::from_secs(60);
-        while !server.cluster.tool("pg_isready").args(["-d", &server.url()]).status()?.success() {
-            let starting = server.child.try_wait()?.is_none() && Instant::now() < deadline;
-            ensure!(starting, "PostgreSQL did not start:\n{}", fs::read_to_string(&log)?);
+        while !self.cluster.tool("pg_isready").args(["-d", &self.url()]).status()?.success() {
+            let starting = self.child.try_wait()?.is_none() && Instant::now() < deadline;
+            ensure!(
+                starting,
+                "PostgreSQL did not start:\n{}",
+                fs::read_to_string(self.cluster.log())?
+            );
             std::thread::sleep(Duration::from_millis(50));
         }
-        Ok(server)
+        Ok(())
     }
 
     /// The superuser's URL for the database `postgres`.
-    pub(crate) fn url(&self) -> String {
+    pub fn url(&self) -> String {
         self.url_of("postgres")
     }
 
     /// Creates an empty database and returns its URL.
-    pub(crate) fn create_database(&self) -> Result<String> {
+    pub fn create_database(&self) -> Result<String> {
         self.databases.update(|count| count + 1);
         let name = format!("db{}", self.databases.get());
         succeed(self.cluster.tool("createdb").args(["--maintenance-db", &self.url(), &name]))?;
@@ -62,14 +83,12 @@ impl Postgres {
 
 impl Drop for Postgres {
     fn drop(&mut self) {
-        // Killing only the parent would strand its workers and their shared memory.
-        let _ = self.cluster.tool("pg_ctl").args(["stop", "--mode=immediate"]).status();
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.crash();
     }
 }
 
 /// A data directory, and the programs that work on it.
+#[derive(Debug)]
 struct Cluster {
     programs: PathBuf,
     dir: TempDir,
@@ -88,6 +107,17 @@ impl Cluster {
         let options = "--username=postgres --auth=trust --encoding=UTF8 --no-locale --no-sync";
         succeed(cluster.tool("initdb").args(options.split(' ')))?;
         Ok(cluster)
+    }
+
+    /// As our child rather than a daemon, so that Ctrl-C reaches it too.
+    fn serve(&self, port: u16) -> Result<Child> {
+        let mut command = self.tool("postgres");
+        command.args(["-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]);
+        command.stderr(File::create(self.log())?).spawn().context("cannot run postgres")
+    }
+
+    fn log(&self) -> PathBuf {
+        self.dir.path().join("log")
     }
 
     fn tool(&self, name: &str) -> Command {

@@ -8,44 +8,51 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 /// The workspace's root.
-pub(crate) fn root() -> &'static Path {
+pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
 }
 
 /// Where cargo builds, and where peers are installed.
-pub(crate) fn target() -> PathBuf {
+pub fn target() -> PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
 /// A cargo command in the workspace's root, from space-separated arguments.
-pub(crate) fn cargo(args: &str) -> Command {
+pub fn cargo(args: &str) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(root()).args(args.split_whitespace());
     command
 }
 
 /// Runs a command to its end, and fails if it does.
-pub(crate) fn succeed(command: &mut Command) -> Result<()> {
+pub fn succeed(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot run {command:?}"))?;
     ensure!(status.success(), "{command:?} ended with {status}");
     Ok(())
 }
 
 /// A loopback port that was free a moment ago.
-pub(crate) fn free_port() -> Result<u16> {
+pub fn free_port() -> Result<u16> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
 }
 
 /// A server process on loopback.
-pub(crate) struct Served {
-    pub(crate) child: Child,
-    pub(crate) port: u16,
+#[derive(Debug)]
+pub struct Served {
+    /// The process.
+    pub child: Child,
+    /// Its port.
+    pub port: u16,
 }
 
 impl Served {
     /// Starts `command --port N` and waits until it accepts connections.
-    pub(crate) fn start(command: &mut Command) -> Result<Self> {
-        let port = free_port()?;
+    pub fn start(command: &mut Command) -> Result<Self> {
+        Self::start_on(command, free_port()?)
+    }
+
+    /// The same on a given port.
+    pub fn start_on(command: &mut Command, port: u16) -> Result<Self> {
         command.args(["--port", &port.to_string()]);
         let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
         let mut served = Self { child, port };
@@ -60,7 +67,18 @@ impl Served {
         Ok(served)
     }
 
-    pub(crate) fn url(&self) -> String {
+    /// Sends the process a signal, such as `STOP`.
+    pub fn signal(&self, name: &str) -> Result<()> {
+        succeed(Command::new("sh").args([
+            "-c",
+            "kill -s \"$0\" \"$1\"",
+            name,
+            &self.child.id().to_string(),
+        ]))
+    }
+
+    /// Its base URL.
+    pub fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
     }
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use a2a_server::auth::ApiKeys;
 use a2a_server::{MemoryStore, Server};
+use a2a_sql::SqlStore;
 use a2a_testbed::{Script, card};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Parser;
 
 /// A scripted A2A agent on 127.0.0.1. TOKIO_WORKER_THREADS sets its number of threads.
@@ -14,7 +15,7 @@ struct Args {
     /// The port to listen on
     #[arg(long)]
     port: u16,
-    /// Where tasks are kept: memory
+    /// Where tasks are kept: memory, sqlite:PATH or postgres://...
     #[arg(long, default_value = "memory")]
     store: String,
     /// How long this server may be silent before its turns count as interrupted
@@ -36,7 +37,7 @@ async fn main() -> Result<()> {
 
     let mut server = match &*args.store {
         "memory" => Server::builder(card(), Script, MemoryStore::new()),
-        _ => bail!("--store must be memory"),
+        url => Server::builder(card(), Script, SqlStore::open(url, "testbed").await?),
     };
     if let Some(lease) = args.lease_ms {
         server = server.limits(|limits| limits.lease = Duration::from_millis(lease));

@@ -17,6 +17,8 @@ pub mod test;
 pub use a2a_client as client;
 #[cfg(feature = "server")]
 pub use a2a_server as server;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub use a2a_sql as sql;
 pub use a2a_types as types;
 
 /// The names that most programs use.

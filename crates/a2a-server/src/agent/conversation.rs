@@ -53,6 +53,7 @@ impl Conversation<'_> {
             // One more for this turn's own record, and one to see that the rest are older.
             limit: count.saturating_add(2).min(256),
             conversation: true,
+            artifacts: true,
             ..Query::default()
         };
         let mut more = count > 0 && !turn.opens_context;

@@ -32,6 +32,7 @@ impl Handler {
             after: token.map(read_token).transpose()?,
             limit: size + 1,
             conversation: false,
+            artifacts: request.include_artifacts,
         };
 
         let mut page = self.0.runtime.store.list(&query).await?;

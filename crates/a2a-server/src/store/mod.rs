@@ -4,6 +4,8 @@
 //! [`Fold`](a2a_types::Fold) of them all is the task as it is now. A [`Store`] keeps logs and knows
 //! nothing of the protocol's rules.
 
+#[cfg(feature = "conformance")]
+pub mod conformance;
 mod erased;
 mod memory;
 mod record;

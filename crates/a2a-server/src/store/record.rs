@@ -103,7 +103,8 @@ impl Claim {
 pub struct Record {
     /// The head that was committed last.
     pub head: Head,
-    /// The notes that were committed last. They are the runtime's own; a store only keeps them.
+    /// The notes that were committed last. They are the runtime's own, and a store only keeps them.
+    /// It may leave them out when only the end of the log is asked for.
     pub notes: Json,
     /// The number of the log's last event.
     pub seq: u64,
@@ -144,6 +145,8 @@ pub struct Query {
     /// Reads a conversation: `context_id` is the only filter, records that are not visible are
     /// included, and no total is needed.
     pub conversation: bool,
+    /// Whether artifacts are wanted. If not, a store may leave them and their updates out.
+    pub artifacts: bool,
 }
 
 /// The result of a [`Query`].

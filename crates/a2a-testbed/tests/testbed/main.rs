@@ -9,4 +9,5 @@ mod peer;
 mod recovery;
 mod scopes;
 mod sockets;
+mod stores;
 mod support;

@@ -67,7 +67,7 @@ fn app(greeter: Server, shouter: Server) -> Router {
 async fn call(base: &str) -> Result<()> {
     // A proxy from the environment could not reach this machine's loopback.
     let http = reqwest::Client::builder().no_proxy().build()?;
-    let anybody = Client::builder().configure_http(|http| http.no_proxy());
+    let anybody = Client::builder();
 
     let health = http.get(format!("{base}/health")).send().await?.error_for_status()?;
     let id = health.headers().get("x-request-id").cloned();

@@ -18,8 +18,7 @@ impl Team {
             Server::new(proofreader::card(), proofreader::Proofreader, MemoryStore::new())?,
             Server::new(illustrator::card(), illustrator::Illustrator, MemoryStore::new())?,
         ];
-        // The notes must not go to a proxy that the environment names.
-        let builder = Client::builder().configure_http(|http| http.no_proxy());
+        let builder = Client::builder();
         let mut agents = Vec::new();
 
         terminal::heading("Starting the agents");

@@ -14,7 +14,7 @@ use crate::call::DynInterceptor;
 use crate::client::Target;
 use crate::credentials::secret_header;
 use crate::discovery::{Cache, Discovery, parse_address};
-use crate::http::{Http, same_origin, shown};
+use crate::http::{Http, is_loopback, same_origin, shown};
 use crate::transport::{DynTransport, JsonTransport};
 use crate::{
     BoxError, Call, Client, Error, Interceptor, Limits, Next, Retry, Transport, interceptor_fn,
@@ -35,7 +35,8 @@ pub struct ClientBuilder {
     configure: Vec<Arc<Configure>>,
     /// The caller's own HTTP stack, which may add credentials that cannot be seen from here.
     own_http: Option<Http>,
-    default_http: Arc<OnceLock<Http>>,
+    /// The reqwest clients for other hosts and for plain HTTP on loopback, each made when first needed.
+    default_http: Arc<[OnceLock<reqwest::Client>; 2]>,
     cache: Cache,
 }
 
@@ -96,7 +97,11 @@ impl ClientBuilder {
     /// Uses your own reqwest client. Build it with `redirect::Policy::none()`: redirects are then
     /// followed here, where credentials are kept from other origins.
     pub fn http_client(self, client: reqwest::Client) -> Self {
-        Self { own_http: Some(Http::reqwest(client)), cache: Cache::default(), ..self }
+        Self {
+            own_http: Some(Http::reqwest(move |_| Ok(client.clone()))),
+            cache: Cache::default(),
+            ..self
+        }
     }
 
     /// Sends HTTP requests to a tower service in place of the network.
@@ -117,7 +122,7 @@ impl ClientBuilder {
     /// Fetches the card of the agent at `address`, or takes it from the cache while it is fresh.
     /// The address is the agent's base URL, the card's own URL, or a bare host.
     pub async fn discover(&self, address: impl AsRef<str>) -> Result<Arc<AgentCard>, Error> {
-        let (http, headers) = (self.http()?, self.header_map()?);
+        let (http, headers) = (self.http(), self.header_map()?);
         let discovery =
             Discovery { http: &http, cache: &self.cache, headers: &headers, limits: &self.limits };
         crate::http::within(self.limits.timeout, discovery.find(&parse_address(address.as_ref())?))
@@ -136,7 +141,7 @@ impl ClientBuilder {
     }
 
     fn client(&self, card: Arc<AgentCard>, address: Option<Url>) -> Result<Client, Error> {
-        let built_in: Arc<dyn DynTransport> = Arc::new(JsonTransport(self.http()?));
+        let built_in: Arc<dyn DynTransport> = Arc::new(JsonTransport(self.http()));
         let usable = |interface: &AgentInterface| {
             let transport =
                 self.transports.iter().chain([&built_in]).find(|t| t.supports(interface))?;
@@ -177,20 +182,37 @@ impl ClientBuilder {
         self.headers.iter().map(header).collect()
     }
 
-    fn http(&self) -> Result<Http, Error> {
-        if let Some(http) = self.own_http.as_ref().or(self.default_http.get()) {
-            return Ok(http.clone());
+    fn http(&self) -> Http {
+        if let Some(http) = &self.own_http {
+            return http.clone();
         }
-        let builder = reqwest::Client::builder()
-            .user_agent(concat!("a2a-client/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(self.limits.connect_timeout)
-            // Below the time for which servers keep an idle connection, so that none is reused
-            // just as it closes.
-            .pool_idle_timeout(std::time::Duration::from_secs(4));
-        let builder = self.configure.iter().fold(builder, |builder, change| change(builder));
-        let client = builder.redirect(reqwest::redirect::Policy::none()).build();
-        let http = Http::reqwest(client.map_err(|error| Error::Other(error.into()))?);
-        Ok(self.default_http.get_or_init(|| http).clone())
+        let (clients, configure) = (self.default_http.clone(), self.configure.clone());
+        let connect_timeout = self.limits.connect_timeout;
+        Http::reqwest(move |url| {
+            let local = url.scheme() == "http" && is_loopback(url);
+            let slot = &clients[usize::from(local)];
+            if let Some(client) = slot.get() {
+                return Ok(client.clone());
+            }
+            let mut builder = reqwest::Client::builder()
+                .user_agent(concat!("a2a-client/", env!("CARGO_PKG_VERSION")))
+                .connect_timeout(connect_timeout)
+                // Below the time for which servers keep an idle connection, so that none is reused
+                // just as it closes.
+                .pool_idle_timeout(std::time::Duration::from_secs(4));
+            if local {
+                // A proxy cannot reach this machine's loopback, and loading the trusted roots
+                // would take longer than a local call.
+                builder = builder.no_proxy();
+                #[cfg(feature = "tls")]
+                {
+                    builder = builder.tls_certs_only([]);
+                }
+            }
+            let builder = configure.iter().fold(builder, |builder, change| change(builder));
+            let client = builder.redirect(reqwest::redirect::Policy::none()).build()?;
+            Ok(slot.get_or_init(|| client).clone())
+        })
     }
 }
 

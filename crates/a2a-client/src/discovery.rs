@@ -9,9 +9,9 @@ use a2a_types::{AgentCard, Version, header};
 use http::header::ACCEPT;
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use http_cache_semantics::{AfterResponse, BeforeRequest, CacheOptions, CachePolicy};
-use url::{Host, Url};
+use url::Url;
 
-use crate::http::{Http, Request, read, refusal, shown, within};
+use crate::http::{Http, Request, is_loopback, read, refusal, shown, within};
 use crate::{Error, Limits};
 
 const OLDER_PATH: &str = "/.well-known/agent.json";
@@ -44,13 +44,10 @@ pub(crate) fn parse_address(address: &str) -> Result<Url, Error> {
     let bare = !address.contains("://");
     let mut url = Url::parse(&if bare { format!("http://{address}") } else { address.into() })
         .map_err(|error| Error::Config(format!("the agent's address is not a URL: {error}")))?;
-    let local = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(ip)) => ip.is_loopback() || ip.is_unspecified(),
-        Some(Host::Ipv6(ip)) => ip.is_loopback() || ip.is_unspecified(),
-        None => false,
-    };
-    if bare && !local && !address.split('/').next().is_some_and(|host| host.ends_with(":80")) {
+    if bare
+        && !is_loopback(&url)
+        && !address.split('/').next().is_some_and(|host| host.ends_with(":80"))
+    {
         let _ = url.set_scheme("https");
     }
     url.set_fragment(None);

@@ -45,6 +45,11 @@ impl Reply {
         if let Outcome::Task(task) = &self.result { Some(task) } else { None }
     }
 
+    /// The task's newest artifact with this name.
+    pub fn artifact(&self, name: &str) -> Option<&a2a_types::Artifact> {
+        self.task()?.artifact(name)
+    }
+
     /// The direct reply, or the message in the task's status.
     pub fn message(&self) -> Option<&Message> {
         match &self.result {

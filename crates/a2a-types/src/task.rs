@@ -152,6 +152,21 @@ impl Artifact {
         self
     }
 
+    /// The first data part as a `T`, if there is one.
+    pub fn data<T: serde::de::DeserializeOwned>(&self) -> serde_json::Result<Option<T>> {
+        self.parts.iter().find_map(Part::as_data).map(crate::Json::parse).transpose()
+    }
+
+    /// The bytes of the inline files among the parts, joined, since they may be a stream's chunks.
+    pub fn bytes(&self) -> Vec<u8> {
+        self.parts
+            .iter()
+            .filter_map(Part::as_bytes)
+            .map(|bytes| &bytes[..])
+            .collect::<Vec<_>>()
+            .concat()
+    }
+
     /// The text parts with nothing between them, since they are often a stream's chunks.
     pub fn text(&self) -> String {
         join_text(&self.parts, "")

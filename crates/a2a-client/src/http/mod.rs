@@ -14,7 +14,7 @@ use http::header::{LOCATION, RETRY_AFTER};
 use http::{HeaderMap, Method, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
-pub(crate) use origin::{is_public_header, same_origin, shown};
+pub(crate) use origin::{is_loopback, is_public_header, same_origin, shown};
 pub(crate) use sse::Parser;
 use tower_service::Service;
 use url::Url;
@@ -38,14 +38,18 @@ pub(crate) struct Http(
 );
 
 impl Http {
-    pub(crate) fn reqwest(client: reqwest::Client) -> Self {
+    /// `client` gives the client to use for a URL.
+    pub(crate) fn reqwest(
+        client: impl Fn(&Url) -> reqwest::Result<reqwest::Client> + Send + Sync + 'static,
+    ) -> Self {
         Self(Arc::new(move |Request { method, url, headers, body }| {
             let mut request = reqwest::Request::new(method, url);
             *request.headers_mut() = headers;
             *request.body_mut() = (!body.is_empty()).then(|| body.into());
-            let response = client.execute(request);
+            let response = client(request.url()).map(|client| client.execute(request));
             Box::pin(async move {
-                let response = http::Response::from(response.await.map_err(failure)?);
+                let response =
+                    http::Response::from(response.map_err(failure)?.await.map_err(failure)?);
                 Ok(response.map(|body| body.map_err(failure).boxed_unsync()))
             })
         }))

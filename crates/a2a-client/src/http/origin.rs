@@ -2,7 +2,7 @@
 
 use a2a_types::header;
 use http::HeaderName;
-use url::Url;
+use url::{Host, Url};
 
 /// Whether what was meant for `named` may go to `other`: the same origin, or its HTTPS form.
 pub(crate) fn same_origin(named: &Url, other: &Url) -> bool {
@@ -33,4 +33,14 @@ pub(crate) fn is_public_header(name: &HeaderName) -> bool {
 /// A URL for an error message: without the user and the query, which may be secret.
 pub(crate) fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
+/// Whether the URL names this machine.
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(ip)) => ip.is_loopback() || ip.is_unspecified(),
+        Some(Host::Ipv6(ip)) => ip.is_loopback() || ip.is_unspecified(),
+        None => false,
+    }
 }

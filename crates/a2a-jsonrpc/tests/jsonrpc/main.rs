@@ -1,0 +1,7 @@
+//! The JSON-RPC envelope, through the public API.
+
+#[path = "../../../a2a-types/tests/types/arbitrary.rs"]
+mod arbitrary;
+mod properties;
+mod requests;
+mod responses;

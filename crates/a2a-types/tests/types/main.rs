@@ -1,0 +1,8 @@
+//! The model, its JSON and the fold, through the public API.
+
+mod arbitrary;
+mod errors;
+mod fold;
+mod json;
+mod round_trip;
+mod wire;

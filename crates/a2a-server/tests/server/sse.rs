@@ -1,0 +1,79 @@
+//! Streams on the wire.
+
+use http_body_util::BodyExt;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use crate::support::*;
+
+/// Each event as its id, its kind, and its state if it has one.
+fn outline(stream: &Answer) -> Vec<String> {
+    let line = |(id, event): (u64, Value)| {
+        let (kind, body) = event.as_object().unwrap().iter().next().unwrap();
+        let state = body["status"]["state"].as_str().unwrap_or_default();
+        format!("{id} {kind} {}", state.trim_start_matches("TASK_STATE_")).trim().to_owned()
+    };
+    events(stream).into_iter().map(line).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stream_opens_with_the_task_and_numbers_each_event() {
+    let stream = call(&server(), rpc("SendStreamingMessage", say("chunk chunk done"))).await;
+    assert_eq!(stream.header("content-type"), "text/event-stream");
+    assert_eq!(stream.header("cache-control"), "no-store");
+    let outline = outline(&stream);
+    assert_eq!(outline[..3], ["1 task SUBMITTED", "2 statusUpdate WORKING", "3 artifactUpdate"]);
+    assert_eq!(outline.last(), Some(&format!("{} statusUpdate COMPLETED", outline.len())));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_direct_reply_is_the_only_event_of_its_stream() {
+    let stream = call(&server(), rpc("SendStreamingMessage", say("a\r\nb\u{2028}"))).await;
+    let [(_, event)] = &events(&stream)[..] else { panic!("{stream:?}") };
+    assert_eq!(event["message"]["parts"], json!([{"text": "a\r\nb\u{2028}"}]));
+    assert!(event["message"]["contextId"].is_string() && event["message"]["taskId"].is_null());
+}
+
+#[tokio::test(start_paused = true)]
+async fn line_breaks_in_a_callers_json_do_not_break_an_event() {
+    let params = say_with("done", "metadata", "@");
+    let body = envelope("SendStreamingMessage", params).replace("\"@\"", "{\n\n\"a\":\r\n1}");
+    let stream = call(&server(), post(body)).await;
+    assert_eq!(events(&stream)[0].1["task"]["history"][0]["metadata"], json!({"a": 1}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_subscription_resumes_from_the_last_event_id_or_else_from_now() {
+    let all =
+        ["2 statusUpdate WORKING", "3 statusUpdate INPUT_REQUIRED", "4 statusUpdate CANCELED"];
+    let now = ["3 task INPUT_REQUIRED", all[2]];
+    for (last, expected) in [
+        ("1", &["1 task SUBMITTED", all[0], all[1], all[2]][..]),
+        ("2", &["2 task WORKING", all[1], all[2]]),
+        ("3", &now),
+        ("0", &now),
+        ("99", &now),
+        ("junk", &now),
+    ] {
+        let server = server();
+        let task = json!({"id": call(&server, send("work ask")).await.task()["id"]});
+        let request = rpc("SubscribeToTask", task.clone()).with("last-event-id", last);
+        let stream = open(&server, request).await;
+        call(&server, rpc("CancelTask", task)).await;
+        assert_eq!(outline(&whole(stream).await), expected, "after {last}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_comment_follows_each_fifteen_seconds_of_silence() {
+    let request = rpc("SendStreamingMessage", say("nap nap work nap work hang"));
+    let server = server();
+    let (mut body, start) = (open(&server, request).await.into_body(), Instant::now());
+    let mut writes = Vec::new();
+    for _ in 0..5 {
+        let bytes = body.frame().await.unwrap().unwrap().into_data().unwrap();
+        assert!(bytes.ends_with(b"\n\n"));
+        writes.push((start.elapsed().as_secs(), bytes.starts_with(b":")));
+    }
+    assert_eq!(writes, [(15, true), (20, false), (30, false), (45, true), (60, true)]);
+}

@@ -117,3 +117,16 @@ async fn secrets_show_in_no_debug_output_and_no_error() {
     let all = format!("{builder:?} {client:?} {:?} {errors:?} {texts:?}", Bearer::new(SECRET));
     assert!(!all.contains(SECRET), "{all}");
 }
+
+#[tokio::test]
+async fn a_redirect_takes_no_credential_of_the_http_stack_to_another_origin() {
+    let second = Mock::new([sent(message("hi")), serve_card("/")]);
+    let elsewhere = second.listen().await;
+    let first = Mock::new((0..2).map(|_| status(307).with("location", &elsewhere)));
+    let (home, builder) = (first.listen().await, with_default_header());
+    // To refuse the redirect is as good as to follow it without the header.
+    let _ = builder.from_card(card(&home)).unwrap().send("go").await;
+    let _ = builder.discover(&home).await;
+    assert!(heard_the_secret(&first));
+    assert!(!heard_the_secret(&second));
+}

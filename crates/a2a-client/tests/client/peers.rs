@@ -107,3 +107,34 @@ async fn a_blocking_send_that_is_answered_early_waits_for_the_end() {
     let mock = Mock::new([sent(task("WORKING", &[])), got(task("COMPLETED", &["a"]))]);
     assert_eq!(mock.client().send("go").await.unwrap().text(), "a");
 }
+
+#[tokio::test]
+async fn an_answers_stream_goes_on_past_the_old_question_without_a_working_status() {
+    let events = [question(), chunk("a"), chunk("b"), update("COMPLETED")];
+    assert_eq!(answer(&events).await.finish().await.unwrap().state(), TaskState::Completed);
+    assert_eq!(spoken(&mut answer(&events).await).await.unwrap(), "ab");
+}
+
+#[tokio::test]
+async fn an_answer_whose_first_event_is_the_finished_task_still_gives_its_text() {
+    for done in [task("COMPLETED", &["fox"]), saying(task("COMPLETED", &[]), "fox")] {
+        assert_eq!(spoken(&mut answer(&[done]).await).await.unwrap(), "fox");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_answers_stream_that_closes_at_the_old_question_does_not_look_finished() {
+    let done = task("COMPLETED", &["fox"]);
+    let mock = Mock::new([got(question()), sse(&[question()]), plain(failure(-32004)), got(done)]);
+    let run = mock.client().stream(Message::user("ink").task("t")).await.unwrap();
+    assert_eq!(run.finish().await.unwrap().state(), TaskState::Completed);
+}
+
+#[tokio::test]
+async fn an_artifact_that_is_sent_again_whole_repeats_no_text() {
+    let mut whole = chunk("abc");
+    whole["artifactUpdate"]["append"] = false.into();
+    let events = [task("WORKING", &[]), chunk("a"), chunk("b"), whole, update("COMPLETED")];
+    let mut run = Mock::new([sse(&events)]).client().stream("go").await.unwrap();
+    assert_eq!(spoken(&mut run).await.unwrap(), "abc");
+}

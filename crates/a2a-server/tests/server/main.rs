@@ -5,5 +5,6 @@ mod layers;
 mod limits;
 mod machine;
 mod requests;
+mod runtime;
 mod sse;
 mod support;

@@ -52,3 +52,11 @@ fn a_peers_details_are_kept_whatever_their_shape() {
         assert_eq!((error.kind(), error.details()), (ErrorKind::Internal, data.into()));
     }
 }
+
+#[test]
+fn a_reason_from_another_domain_does_not_change_the_kind() {
+    let data = json!([{"@type": "type.googleapis.com/google.rpc.ErrorInfo",
+        "reason": "UNAUTHENTICATED", "domain": "models.example.com"}]);
+    let error = Error::received(ErrorKind::Internal, "the model refused", Some(data.into()));
+    assert_eq!(error.kind(), ErrorKind::Internal);
+}

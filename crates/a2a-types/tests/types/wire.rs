@@ -207,3 +207,17 @@ fn a_webhooks_secrets_stay_out_of_debug_output() {
     let webhook = json!({"url": "u", "token": "hush", "authentication": {"credentials": "hush"}});
     assert!(!format!("{:?}", read::<Webhook>(&webhook).unwrap()).contains("hush"));
 }
+
+/// A signature covers the canonical form, in which presence counts.
+#[test]
+fn an_optional_url_that_a_card_sets_to_empty_is_kept() {
+    let card = read::<AgentCard>(&json!({"documentationUrl": "", "iconUrl": ""})).unwrap();
+    let written = json!(card);
+    assert_eq!([&written["documentationUrl"], &written["iconUrl"]], ["", ""]);
+}
+
+#[test]
+fn empty_scopes_are_left_out_of_the_flows_that_do_not_require_them() {
+    keeps::<OAuthFlows>(json!({"implicit": {"authorizationUrl": "a"}}));
+    keeps::<OAuthFlows>(json!({"password": {"tokenUrl": "t"}}));
+}

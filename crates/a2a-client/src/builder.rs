@@ -166,7 +166,7 @@ impl ClientBuilder {
             headers: self.header_map()?,
             limits: self.limits.clone(),
             trusted,
-            hidden_credentials: self.own_http.is_some() || !self.configure.is_empty(),
+            hidden_credentials: self.http().opaque,
         };
         let retry: Arc<dyn DynInterceptor> = Arc::new(self.retry.clone());
         let chain = self.interceptors.iter().cloned().chain([retry]).collect();
@@ -213,6 +213,7 @@ impl ClientBuilder {
             let client = builder.redirect(reqwest::redirect::Policy::none()).build()?;
             Ok(slot.get_or_init(|| client).clone())
         })
+        .opaque(!self.configure.is_empty())
     }
 }
 

@@ -29,8 +29,8 @@ pub(crate) enum Until {
 
 pub(crate) struct Followed {
     pub(crate) events: BoxStream<'static, Result<Event, Error>>,
-    /// Whether the opening task holds the results of earlier turns.
-    pub(crate) continues: bool,
+    /// The task before the turn, if the message continues one.
+    pub(crate) earlier: Option<Task>,
 }
 
 pub(crate) struct Follow {
@@ -45,6 +45,7 @@ pub(crate) struct Follow {
     streams: bool,
     /// Whether the connection may now end without anything being missed.
     at_rest: bool,
+    began: Instant,
 }
 
 impl Follow {
@@ -60,6 +61,7 @@ impl Follow {
             earlier,
             streams,
             at_rest: false,
+            began: Instant::now(),
         }
     }
 
@@ -103,7 +105,7 @@ impl Follow {
     }
 
     fn follow(mut self, mut events: Events) -> Followed {
-        let continues = self.earlier.is_some();
+        let earlier = self.earlier.clone();
         let pauses = backoff(Duration::from_millis(50), self.client.target.limits.poll_interval)
             .without_max_times();
         let followed = try_stream! {
@@ -138,17 +140,14 @@ impl Follow {
                 events = self.recover(task_id, &mut waits).await?;
             }
         };
-        Followed { events: followed.boxed(), continues }
+        Followed { events: followed.boxed(), earlier }
     }
 
     /// Notes an event. Returns the task to open with if the agent sent none, and whether to stop.
     fn see(&mut self, event: &Event) -> (Option<Task>, bool) {
         let (first, mut opening) = (self.task_id.is_none(), None);
         match event {
-            Event::Message(_) => {
-                self.at_rest = true;
-                return (None, first);
-            }
+            Event::Message(_) => return (None, first),
             _ if !first => {}
             Event::Task(task) => self.task_id = Some(task.id.clone()),
             Event::Status(a2a_types::StatusUpdate { task_id, context_id, .. })
@@ -164,9 +163,11 @@ impl Follow {
         }
         let state = event.state().unwrap_or_default();
         // Some agents open an answer's stream with the task still paused at the old question.
-        let stale = matches!(event, Event::Task(task) if self.earlier.as_ref().is_some_and(|e| e.status == task.status));
+        // One that stays so for long has asked the same again.
+        let stale = matches!(event, Event::Task(task) if self.earlier.as_ref().is_some_and(|e| e.status == task.status))
+            && self.began.elapsed() < self.client.target.limits.reconnect_timeout;
         // A subscription in 1.0 outlasts a pause, so one that closes there was cut.
-        self.at_rest = state.is_paused() && self.until != Until::End && (self.streams || !stale);
+        self.at_rest = state.is_paused() && self.until != Until::End && !stale;
         let stops = match state {
             TaskState::InputRequired => self.until != Until::End,
             TaskState::AuthRequired => self.until == Until::Pause,

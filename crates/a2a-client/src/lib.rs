@@ -29,6 +29,7 @@ mod limits;
 mod reply;
 mod retry;
 mod run;
+mod text;
 mod transport;
 
 pub use a2a_types as types;

@@ -6,13 +6,14 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use a2a_types::{ArtifactId, Event, Fold, Message, Task};
+use a2a_types::{Event, Fold, Message, Task, TaskStatus};
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt};
 use tokio::time::Sleep;
 
 use crate::follow::Followed;
 use crate::http::within;
+use crate::text::Transcript;
 use crate::{Client, Error, Reply};
 
 /// The events of a turn or a subscription. It is a [`Stream`], and also has `next`.
@@ -29,27 +30,26 @@ pub struct Run {
     missed: (VecDeque<Event>, Option<Task>),
     extensions: Vec<String>,
     deadline: Option<(Pin<Box<Sleep>>, Duration)>,
-    continues: bool,
+    /// The status before the turn, which is not this turn's end.
+    stale: Option<TaskStatus>,
     failed: bool,
-    /// The artifact whose text was given out last.
-    speaking: Option<ArtifactId>,
+    transcript: Transcript,
 }
 
 impl Run {
     pub(crate) fn new(client: &Client, followed: Followed, extensions: Vec<String>) -> Self {
-        let (client, Followed { events, continues }) = (client.clone(), followed);
-        let (fold, reply, missed, deadline, failed, speaking) = Default::default();
+        let Followed { events, earlier } = followed;
         Self {
-            client,
+            client: client.clone(),
             events: Some(events),
-            fold,
-            reply,
-            missed,
+            fold: None,
+            reply: None,
+            missed: Default::default(),
             extensions,
-            deadline,
-            continues,
-            failed,
-            speaking,
+            deadline: None,
+            transcript: Transcript::after(earlier.as_ref().map_or(&[], |task| &task.artifacts)),
+            stale: earlier.map(|task| task.status),
+            failed: false,
         }
     }
 
@@ -86,19 +86,15 @@ impl Run {
         while !self.is_paused_or_over()
             && let Some(event) = self.next().await.transpose()?
         {
-            let artifacts = match &event {
-                Event::Artifact(update) => std::slice::from_ref(&update.artifact),
-                Event::Task(task) if !self.continues => &task.artifacts,
-                _ => &[],
-            };
             let mut text = String::new();
-            for (id, piece) in
-                artifacts.iter().map(|a| (&a.artifact_id, a.text())).filter(|a| !a.1.is_empty())
-            {
-                if self.speaking.replace(id.clone()).is_some_and(|last| last != *id) {
-                    text.push('\n');
+            match &event {
+                Event::Artifact(update) => {
+                    self.transcript.add(&update.artifact, update.append, &mut text)
                 }
-                text += &piece;
+                Event::Task(task) => {
+                    task.artifacts.iter().for_each(|a| self.transcript.add(a, false, &mut text))
+                }
+                Event::Status(_) | Event::Message(_) => {}
             }
             let last_word = match &event {
                 Event::Message(message) => Some(message),
@@ -106,7 +102,7 @@ impl Run {
                 _ => None,
             };
             let well = !self.task().is_some_and(crate::reply::ended_badly);
-            if let Some(message) = last_word.filter(|_| well && self.speaking.is_none()) {
+            if let Some(message) = last_word.filter(|_| well && self.transcript.is_silent()) {
                 text = message.text();
             }
             if !text.is_empty() {
@@ -136,7 +132,9 @@ impl Run {
     }
 
     fn is_paused_or_over(&self) -> bool {
-        !self.continues && self.task().is_some_and(|task| task.state().ends_turn())
+        self.task().is_some_and(|task| {
+            task.state().ends_turn() && self.stale.as_ref() != Some(&task.status)
+        })
     }
 
     fn poll_event(&mut self, cx: &mut Context) -> Poll<Option<Result<Event, Error>>> {
@@ -180,8 +178,6 @@ impl Stream for Run {
                 self.reply = Some(message.clone())
             }
             Some(Ok(event)) => {
-                // Only the opening task can be left over from an earlier turn.
-                self.continues &= self.fold.is_none();
                 self.fold.get_or_insert_default().apply(event);
                 self.settle();
             }

@@ -70,12 +70,12 @@ impl Server {
 
     /// Deletes a task, and stops it if it is running. Returns whether it existed.
     pub async fn delete_task(&self, task: &TaskKey) -> Result<bool, StoreError> {
-        Ok(self.runtime().delete(&task.scope, &Selection::Task(task.id.clone())).await? > 0)
+        Ok(self.runtime().delete(task.scope.clone(), Selection::Task(task.id.clone())).await? > 0)
     }
 
     /// Deletes the tasks and direct replies of a conversation. Returns how many there were.
     pub async fn delete_context(&self, scope: &Scope, id: &ContextId) -> Result<usize, StoreError> {
-        self.runtime().delete(scope, &Selection::Context(id.clone())).await
+        self.runtime().delete(scope.clone(), Selection::Context(id.clone())).await
     }
 
     /// Refuses new messages, waits for the running turns, interrupts those that would pass

@@ -177,9 +177,15 @@ impl Error {
     /// An error that a peer sent. A reason in its details is more exact than `kind`, and wins.
     pub fn received(kind: ErrorKind, message: impl Into<String>, data: Option<Json>) -> Self {
         let mut error = Self::new(kind, message);
-        let details: Vec<Value> = data.as_ref().and_then(|d| d.parse().ok()).unwrap_or_default();
+        let details = match data.as_ref().and_then(|data| data.parse().ok()) {
+            Some(Value::Array(details)) => details,
+            one => Vec::from_iter(one),
+        };
         for detail in details {
-            if let Some(kind) = detail["reason"].as_str().and_then(ErrorKind::from_reason) {
+            let ours = detail["domain"].as_str().is_none_or(|domain| domain == Self::DOMAIN);
+            if let Some(kind) =
+                detail["reason"].as_str().and_then(ErrorKind::from_reason).filter(|_| ours)
+            {
                 error.0.kind = kind;
             }
             if let Some(field) = detail["fieldViolations"][0]["field"].as_str() {

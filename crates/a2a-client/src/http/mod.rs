@@ -32,17 +32,34 @@ pub(crate) struct Request {
     pub(crate) body: Bytes,
 }
 
+type Exchange = dyn Fn(Request) -> BoxFuture<'static, Result<Response, Error>> + Send + Sync;
+
 #[derive(Clone)]
-pub(crate) struct Http(
-    Arc<dyn Fn(Request) -> BoxFuture<'static, Result<Response, Error>> + Send + Sync>,
-);
+pub(crate) struct Http {
+    exchange: Arc<Exchange>,
+    /// Whether the caller made or configured this stack, which may then add credentials unseen.
+    pub(crate) opaque: bool,
+}
 
 impl Http {
+    fn new(
+        exchange: impl Fn(Request) -> BoxFuture<'static, Result<Response, Error>>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        Self { exchange: Arc::new(exchange), opaque: true }
+    }
+
+    pub(crate) fn opaque(self, opaque: bool) -> Self {
+        Self { opaque, ..self }
+    }
+
     /// `client` gives the client to use for a URL.
     pub(crate) fn reqwest(
         client: impl Fn(&Url) -> reqwest::Result<reqwest::Client> + Send + Sync + 'static,
     ) -> Self {
-        Self(Arc::new(move |Request { method, url, headers, body }| {
+        Self::new(move |Request { method, url, headers, body }| {
             let mut request = reqwest::Request::new(method, url);
             *request.headers_mut() = headers;
             *request.body_mut() = (!body.is_empty()).then(|| body.into());
@@ -52,7 +69,7 @@ impl Http {
                     http::Response::from(response.map_err(failure)?.await.map_err(failure)?);
                 Ok(response.map(|body| body.map_err(failure).boxed_unsync()))
             })
-        }))
+        })
     }
 
     pub(crate) fn service<S, B>(service: S) -> Self
@@ -69,7 +86,7 @@ impl Http {
         fn broke(error: impl Into<BoxError>) -> Error {
             Error::Transport(error.into())
         }
-        Self(Arc::new(move |Request { method, url, headers, body }| {
+        Self::new(move |Request { method, url, headers, body }| {
             let mut service = service.clone();
             Box::pin(async move {
                 let request = http::Request::builder().method(method).uri(url.as_str());
@@ -79,14 +96,14 @@ impl Http {
                 let response = service.call(request).await.map_err(broke)?;
                 Ok(response.map(|body| body.map_err(broke).boxed_unsync()))
             })
-        }))
+        })
     }
 
     /// Sends a request and follows its redirects. No header that could be a credential leaves its
     /// origin. Returns the response, and the URL that gave it.
     pub(crate) async fn send(&self, mut request: Request) -> Result<(Response, Url), Error> {
         for _ in 0..5 {
-            let response = self.0(request.clone()).await?;
+            let response = (self.exchange)(request.clone()).await?;
             let follows = match response.status().as_u16() {
                 307 | 308 => true,
                 301..=303 => request.method == Method::GET,
@@ -101,10 +118,10 @@ impl Http {
                 let kept = request.headers.iter().filter(|(name, _)| is_public_header(name));
                 request.headers = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
                 // A key in the query must not travel either, even if the redirect repeats it.
-                if request.url.query().is_some() && url.query().is_some() {
+                if self.opaque || (request.url.query().is_some() && url.query().is_some()) {
                     let to = shown(&url);
                     return Err(Error::Config(format!(
-                        "refusing a redirect that takes the query to {to}"
+                        "refusing a redirect that may take credentials to {to}"
                     )));
                 }
             }

@@ -86,8 +86,10 @@ async fn a_redirect_keeps_credentials_only_on_the_same_scheme_host_and_port() {
     ] {
         let mock = Mock::new([status(308).with("location", location), sent(message("hi"))]);
         let client = mock.builder().interceptor(Bearer::new(SECRET)).from_card(card(HOME));
-        client.unwrap().send("go").await.unwrap();
-        assert_eq!(mock.seen()[1].headers.contains_key("authorization"), kept, "{location}");
+        assert_eq!(client.unwrap().send("go").await.is_ok(), kept, "{location}");
+        let forwarded =
+            mock.seen().get(1).is_some_and(|seen| seen.headers.contains_key("authorization"));
+        assert_eq!(forwarded, kept, "{location}");
     }
 }
 

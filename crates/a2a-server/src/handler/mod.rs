@@ -115,7 +115,7 @@ impl Handler {
             Operation::List(request) => Response::Tasks(self.list(scope, request).await?),
             Operation::Cancel(request) => {
                 let (key, idempotent) = (scope.key(request.id), call.version == Version::V1_0);
-                Response::Task(Box::pin(runtime.cancel(&key, idempotent)).await?)
+                Response::Task(runtime.cancel(key, idempotent).await?)
             }
             Operation::CreateWebhook(_)
             | Operation::GetWebhook(_)
@@ -160,7 +160,7 @@ impl Handler {
         request: SendMessageRequest,
         streamed: bool,
     ) -> Result<EventStream, Error> {
-        let SendMessageRequest { message, configuration, metadata, .. } = request;
+        let SendMessageRequest { mut message, configuration, metadata, .. } = request;
         let configuration = configuration.unwrap_or_default();
         if configuration.webhook.is_some() {
             return Err(no_webhooks());
@@ -170,6 +170,8 @@ impl Handler {
             self.check_unguessable(&call, "message.contextId", context.as_bytes())?;
         }
 
+        // An agent that calls another often keeps its own role, but here it is the caller.
+        message.role = a2a_types::Role::User;
         let claim = self.claim(&call, &message)?;
         let input = Input {
             principal: call.principal().cloned(),

@@ -30,7 +30,10 @@ where
 {
     let declared = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
     // Only bytes that have arrived are held against others, so that empty promises block nobody.
-    let check = |own: usize, all: usize| match (limits.request_bytes, limits.reading_bytes) {
+    let check = |own: usize, all: usize| match (
+        limits.request_bytes.min(limits.reading_bytes),
+        limits.reading_bytes,
+    ) {
         (limit, _) if own > limit => Err(Error::new(
             ErrorKind::TooLarge,
             format!("the request body is past the limit of {limit} bytes"),

@@ -61,6 +61,15 @@ impl Runtime {
     /// Cancels a task. One that is already canceled is returned only if `idempotent`.
     pub(crate) async fn cancel(
         self: &Arc<Self>,
+        key: TaskKey,
+        idempotent: bool,
+    ) -> Result<Task, Error> {
+        let runtime = self.clone();
+        uninterrupted(async move { runtime.commit_cancel(&key, idempotent).await }).await
+    }
+
+    async fn commit_cancel(
+        self: &Arc<Self>,
         key: &TaskKey,
         idempotent: bool,
     ) -> Result<Task, Error> {
@@ -90,15 +99,31 @@ impl Runtime {
 
     /// Deletes records, stops their turns and ends their streams. Returns how many there were.
     pub(crate) async fn delete(
-        &self,
-        scope: &Scope,
-        selection: &Selection,
+        self: &Arc<Self>,
+        scope: Scope,
+        selection: Selection,
     ) -> Result<usize, StoreError> {
-        let deleted = self.store.delete(scope, selection).await?;
-        deleted
-            .iter()
-            .filter_map(|id| self.hub.find(&scope.key(id)))
-            .for_each(|feed| feed.deleted());
-        Ok(deleted.len())
+        let runtime = self.clone();
+        uninterrupted(async move {
+            let deleted = runtime.store.delete(&scope, &selection).await?;
+            deleted
+                .iter()
+                .filter_map(|id| runtime.hub.find(&scope.key(id)))
+                .for_each(|feed| feed.deleted());
+            Ok(deleted.len())
+        })
+        .await
+    }
+}
+
+/// Runs `work` to its end even if the caller leaves, so that what is committed is also told.
+pub(super) async fn uninterrupted<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> T {
+    match tokio::spawn(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(result) => result,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The tokio runtime is shutting down, and will drop this future too.
+        Err(Err(_)) => std::future::pending().await,
     }
 }

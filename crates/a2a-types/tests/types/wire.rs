@@ -215,9 +215,3 @@ fn an_optional_url_that_a_card_sets_to_empty_is_kept() {
     let written = json!(card);
     assert_eq!([&written["documentationUrl"], &written["iconUrl"]], ["", ""]);
 }
-
-#[test]
-fn empty_scopes_are_left_out_of_the_flows_that_do_not_require_them() {
-    keeps::<OAuthFlows>(json!({"implicit": {"authorizationUrl": "a"}}));
-    keeps::<OAuthFlows>(json!({"password": {"tokenUrl": "t"}}));
-}

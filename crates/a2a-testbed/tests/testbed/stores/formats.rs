@@ -19,11 +19,10 @@ use crate::support::*;
 pub(super) async fn every_released_version_opens_whole(db: Db) {
     let kind = if db.postgres.is_some() { "postgres" } else { "sqlite" };
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1").join(kind);
-    match db.postgres {
-        Some(_) => drop(db.sql(&fs::read_to_string(fixture.join("tasks.sql")).unwrap()).await),
-        None => {
-            drop(fs::copy(fixture.join("tasks.db"), db.folder.path().join("tasks.db")).unwrap())
-        }
+    if db.postgres.is_some() {
+        db.sql(&fs::read_to_string(fixture.join("tasks.sql")).unwrap()).await;
+    } else {
+        fs::copy(fixture.join("tasks.db"), db.folder.path().join("tasks.db")).unwrap();
     }
     // The fixture's claims and its paused task would otherwise run out as the years go by.
     db.sql("UPDATE a2a_claims SET expires = 9000000000000000000").await;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use a2a_types::{AgentCard, AgentInterface};
+use a2a_types::{AgentCard, AgentInterface, Binding, Version};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName};
 use http_body_util::Full;
@@ -11,10 +11,10 @@ use tower_service::Service;
 use url::Url;
 
 use crate::call::DynInterceptor;
-use crate::client::Target;
 use crate::credentials::secret_header;
-use crate::discovery::{Cache, Discovery, parse_address};
+use crate::discovery::{Cache, Discovery, Found, parse_address};
 use crate::http::{Http, is_loopback, same_origin, shown};
+use crate::target::{Route, Target};
 use crate::transport::{DynTransport, JsonTransport};
 use crate::{
     BoxError, Call, Client, Error, Interceptor, Limits, Next, Retry, Transport, interceptor_fn,
@@ -31,12 +31,15 @@ pub struct ClientBuilder {
     headers: Vec<(String, a2a_types::Secret)>,
     trusted: Vec<String>,
     retry: Retry,
+    version: Option<Version>,
+    binding: Option<Binding>,
     limits: Limits,
     configure: Vec<Arc<Configure>>,
     /// The caller's own HTTP stack, which may add credentials that cannot be seen from here.
     own_http: Option<Http>,
-    /// The reqwest clients for other hosts and for plain HTTP on loopback, each made when first needed.
-    default_http: Arc<[OnceLock<reqwest::Client>; 2]>,
+    /// The reqwest clients, each made when first needed: for other hosts and for plain HTTP on
+    /// loopback, and then the same that speak only HTTP/2.
+    default_http: Arc<[OnceLock<reqwest::Client>; 4]>,
     cache: Cache,
 }
 
@@ -66,6 +69,16 @@ impl ClientBuilder {
     pub fn trust_origin(mut self, url: impl Into<String>) -> Self {
         self.trusted.push(url.into());
         self
+    }
+
+    /// Speaks only this protocol version. By default it is 1.0 if the card has it.
+    pub fn version(self, version: Version) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// Uses only this binding. By default it is the first in the card that this client has.
+    pub fn binding(self, binding: Binding) -> Self {
+        Self { binding: Some(binding), ..self }
     }
 
     /// Sets how calls are retried. `Retry::times(0)` turns that off.
@@ -122,51 +135,77 @@ impl ClientBuilder {
     /// Fetches the card of the agent at `address`, or takes it from the cache while it is fresh.
     /// The address is the agent's base URL, the card's own URL, or a bare host.
     pub async fn discover(&self, address: impl AsRef<str>) -> Result<Arc<AgentCard>, Error> {
+        Ok(self.find(&parse_address(address.as_ref())?).await?.card)
+    }
+
+    async fn find(&self, address: &Url) -> Result<Found, Error> {
         let (http, headers) = (self.http(), self.header_map()?);
         let discovery =
             Discovery { http: &http, cache: &self.cache, headers: &headers, limits: &self.limits };
-        crate::http::within(self.limits.timeout, discovery.find(&parse_address(address.as_ref())?))
-            .await
+        crate::http::within(self.limits.timeout, discovery.find(address)).await
     }
 
     /// [Discovers](Self::discover) an agent and makes a client for it.
     pub async fn connect(&self, address: impl AsRef<str>) -> Result<Client, Error> {
-        let card = self.discover(address.as_ref()).await?;
-        self.client(card, Some(parse_address(address.as_ref())?))
+        let address = parse_address(address.as_ref())?;
+        self.client(self.find(&address).await?, Some(address))
     }
 
     /// Makes a client from a card that you have, and trusts the URLs in it with credentials.
     pub fn from_card(&self, card: impl Into<Arc<AgentCard>>) -> Result<Client, Error> {
-        self.client(card.into(), None)
+        self.client(Found { card: card.into(), is_python: false }, None)
     }
 
-    fn client(&self, card: Arc<AgentCard>, address: Option<Url>) -> Result<Client, Error> {
-        let built_in: Arc<dyn DynTransport> = Arc::new(JsonTransport(self.http()));
-        let usable = |interface: &AgentInterface| {
+    fn client(&self, found: Found, address: Option<Url>) -> Result<Client, Error> {
+        let (Found { card, is_python }, built_in) =
+            (found, Arc::new(JsonTransport) as Arc<dyn DynTransport>);
+        let pinned = card.supported_interfaces.iter().filter(|interface| {
+            self.version.is_none_or(|version| interface.version() == Some(version))
+                && self.binding.is_none_or(|binding| interface.binding() == Some(binding))
+        });
+        let usable = pinned.filter_map(|interface| {
             let transport =
                 self.transports.iter().chain([&built_in]).find(|t| t.supports(interface))?;
-            Some((interface.clone(), transport.clone(), parse_address(&interface.url).ok()?))
-        };
-        let Some((interface, transport, url)) = card.supported_interfaces.iter().find_map(usable)
-        else {
+            Some((interface, transport, parse_address(&interface.url).ok()?))
+        });
+        let mut usable: Vec<_> = usable.collect();
+        // Otherwise the card's order stands, except that 0.3 has only JSON-RPC in full.
+        usable.sort_by_key(|(interface, ..)| {
+            let older = interface.version().is_some_and(|version| version < Version::V1_0);
+            (older, older && interface.binding() != Some(Binding::JsonRpc))
+        });
+        let Some((chosen, transport, url)) = usable.first().cloned() else {
             let url = address.as_ref().map_or_else(|| format!("{:?}", card.name), shown);
             return Err(Error::Discovery { url, reason: no_interface(&card) });
         };
+        let same = |other: &&AgentInterface| {
+            other.url == chosen.url
+                && other.binding() == Some(Binding::JsonRpc)
+                && chosen.binding() == other.binding()
+        };
+        let others = usable
+            .iter()
+            .skip(1)
+            .filter(|(_, other, _)| Arc::ptr_eq(other, transport))
+            .map(|u| u.0);
+        let routes =
+            [chosen].into_iter().chain(others.filter(same).take(2)).map(Route::new).collect();
 
         let also =
             self.trusted.iter().map(|url| parse_address(url)).collect::<Result<Vec<_>, _>>()?;
         let trusted =
             address.is_none() || address.iter().chain(&also).any(|named| same_origin(named, &url));
         let target = Target {
-            version: interface.version().unwrap_or_default(),
-            card,
-            interface,
+            routes,
+            proven: OnceLock::new(),
             url,
-            transport,
+            http: self.http(),
+            transport: transport.clone(),
             headers: self.header_map()?,
             limits: self.limits.clone(),
             trusted,
-            hidden_credentials: self.http().opaque,
+            is_python,
+            card,
         };
         let retry: Arc<dyn DynInterceptor> = Arc::new(self.retry.clone());
         let chain = self.interceptors.iter().cloned().chain([retry]).collect();
@@ -188,9 +227,10 @@ impl ClientBuilder {
         }
         let (clients, configure) = (self.default_http.clone(), self.configure.clone());
         let connect_timeout = self.limits.connect_timeout;
-        Http::reqwest(move |url| {
-            let local = url.scheme() == "http" && is_loopback(url);
-            let slot = &clients[usize::from(local)];
+        Http::reqwest(move |request| {
+            let local = request.url().scheme() == "http" && is_loopback(request.url());
+            let http2 = request.version() == http::Version::HTTP_2;
+            let slot = &clients[usize::from(local) + 2 * usize::from(http2)];
             if let Some(client) = slot.get() {
                 return Ok(client.clone());
             }
@@ -200,6 +240,9 @@ impl ClientBuilder {
                 // Below the time for which servers keep an idle connection, so that none is reused
                 // just as it closes.
                 .pool_idle_timeout(std::time::Duration::from_secs(4));
+            if http2 {
+                builder = builder.http2_prior_knowledge();
+            }
             if local {
                 // A proxy cannot reach this machine's loopback, and loading the trusted roots
                 // would take longer than a local call.

@@ -6,12 +6,15 @@ use std::sync::Arc;
 use a2a_types::{
     AgentCard, AgentInterface, Event, Message, Operation, Response, Secret, Version, header,
 };
+use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use http::{HeaderMap, HeaderValue};
+use http_body_util::combinators::UnsyncBoxBody;
 
-use crate::client::Target;
+use crate::http::{Request, within};
+use crate::target::{Route, Target};
 use crate::{Error, Limits};
 
 /// A request, before it is encoded.
@@ -25,6 +28,7 @@ pub struct Call {
     /// Query parameters to add to the URL, such as an API key.
     pub query: Vec<(String, Secret)>,
     pub(crate) target: Arc<Target>,
+    pub(crate) route: usize,
 }
 
 impl Call {
@@ -35,12 +39,12 @@ impl Call {
 
     /// The interface that the call goes to. Its URL is absolute.
     pub fn interface(&self) -> &AgentInterface {
-        &self.target.interface
+        &self.route().interface
     }
 
     /// The protocol version that the call is made in.
     pub fn version(&self) -> Version {
-        self.target.version
+        self.route().version
     }
 
     /// The client's limits, of which a transport enforces those on bytes and silence.
@@ -54,6 +58,39 @@ impl Call {
             Operation::Send(request) | Operation::Stream(request) => Some(&mut request.message),
             _ => None,
         }
+    }
+
+    /// For a transport: sends a request over the client's own HTTP stack, with this call's headers
+    /// and query. The request's path, unless it is `/`, goes below the interface's URL.
+    pub async fn http(
+        &self,
+        request: http::Request<Bytes>,
+    ) -> Result<http::Response<UnsyncBoxBody<Bytes, Error>>, Error> {
+        let ((head, body), mut url) = (request.into_parts(), self.target.url.clone());
+        if head.uri.path() != "/" {
+            url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), head.uri.path()));
+        }
+        if let Some(more) = head.uri.query() {
+            url.set_query(Some(
+                &url.query().map_or_else(|| more.into(), |own| format!("{own}&{more}")),
+            ));
+        }
+        for (name, value) in &self.query {
+            url.query_pairs_mut().append_pair(name, value.expose());
+        }
+        let mut headers = self.headers.clone();
+        headers.extend(head.headers);
+
+        // An agent may work for any time before it answers a message.
+        let is_send = matches!(self.operation, Operation::Send(_) | Operation::Stream(_));
+        let request = Request { method: head.method, url, version: head.version, headers, body };
+        Ok(within((!is_send).then_some(self.limits().idle_timeout), self.target.http.send(request))
+            .await?
+            .0)
+    }
+
+    pub(crate) fn route(&self) -> &Route {
+        &self.target.routes[self.route]
     }
 
     /// Asks for an extension, in the header that the agent's version reads.

@@ -6,54 +6,20 @@ use std::sync::Arc;
 use a2a_types::{
     AgentCard, AgentInterface, CancelTaskRequest, Event, ExtendedCardRequest, GetTaskRequest,
     ListTasksRequest, ListTasksResponse, ListWebhooksRequest, MessageId, Operation, Response, Role,
-    SendMessageRequest, SubscribeRequest, Task, TaskId, Version, Webhook, WebhookRequest, header,
+    SendMessageRequest, SubscribeRequest, Task, TaskId, Webhook, WebhookRequest, header,
 };
-use http::{HeaderMap, HeaderValue};
-use url::Url;
+use http::HeaderValue;
 
 use crate::follow::{Follow, Until};
-use crate::http::{is_public_header, within};
-use crate::transport::DynTransport;
-use crate::{Answer, Call, ClientBuilder, Error, Limits, Next, Reply, Run};
+use crate::http::within;
+use crate::target::Target;
+use crate::{Answer, Call, ClientBuilder, Error, Next, Reply, Run};
 
 /// Calls one agent. Clones are cheap and share their connections.
 #[derive(Clone)]
 pub struct Client {
     pub(crate) target: Arc<Target>,
     pub(crate) chain: Next,
-}
-
-/// Where and how a client's calls go.
-pub(crate) struct Target {
-    pub(crate) card: Arc<AgentCard>,
-    pub(crate) interface: AgentInterface,
-    pub(crate) url: Url,
-    pub(crate) version: Version,
-    pub(crate) transport: Arc<dyn DynTransport>,
-    pub(crate) headers: HeaderMap,
-    pub(crate) limits: Limits,
-    /// Whether the user named the interface's origin.
-    pub(crate) trusted: bool,
-    /// Whether the HTTP stack may add credentials of its own.
-    pub(crate) hidden_credentials: bool,
-}
-
-impl Target {
-    /// The end of every chain, and so the one place that keeps credentials with their origin.
-    pub(crate) async fn send(&self, call: Call) -> Result<Answer, Error> {
-        if !self.trusted
-            && (self.hidden_credentials
-                || !call.query.is_empty()
-                || !call.headers.keys().all(is_public_header))
-        {
-            let origin = self.url.origin().ascii_serialization();
-            return Err(Error::Config(format!(
-                "the card's endpoint is at {origin}, which is not where the card came from, and this \
-                 call may carry credentials; to send them there, use trust_origin({origin:?})"
-            )));
-        }
-        self.transport.call(call).await
-    }
 }
 
 /// Unwraps the variant of [`Response`] that an operation returns.
@@ -84,7 +50,7 @@ impl Client {
 
     /// The interface of the card that this client uses.
     pub fn interface(&self) -> &AgentInterface {
-        &self.target.interface
+        &self.target.routes[self.target.current()].interface
     }
 
     /// Sends a message, and waits until the agent has replied, finished or asked a question.
@@ -189,12 +155,11 @@ impl Client {
     /// Adds what every call carries.
     pub(crate) fn prepare(&self, mut operation: Operation) -> Call {
         let target = self.target.clone();
-        if target.interface.tenant.is_some() {
-            operation.tenant_mut().clone_from(&target.interface.tenant);
+        if let Some(tenant) = &self.interface().tenant {
+            *operation.tenant_mut() = Some(tenant.clone());
         }
-        let mut call =
-            Call { operation, headers: target.headers.clone(), query: Vec::new(), target };
-        call.headers.insert(header::VERSION, HeaderValue::from_static(call.version().as_str()));
+        let (headers, route) = (target.headers.clone(), target.current());
+        let mut call = Call { operation, headers, query: Vec::new(), target, route };
         if let Some(message) = call.message_mut() {
             if message.role == Role::Unspecified {
                 message.role = Role::User;

@@ -14,8 +14,6 @@ use url::Url;
 use crate::http::{Http, Request, is_loopback, read, refusal, shown, within};
 use crate::{Error, Limits};
 
-const OLDER_PATH: &str = "/.well-known/agent.json";
-
 /// Past this many cards, one is dropped for each that is added.
 const CACHED_CARDS: usize = 1024;
 
@@ -23,11 +21,28 @@ const CACHED_CARDS: usize = 1024;
 #[derive(Clone, Default)]
 pub(crate) struct Cache(Arc<Mutex<Cards>>);
 
-type Cards = HashMap<Url, (Arc<AgentCard>, CachePolicy)>;
+type Cards = HashMap<Url, (Found, CachePolicy)>;
 
 impl Cache {
     fn lock(&self) -> MutexGuard<'_, Cards> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Found {
+    pub(crate) card: Arc<AgentCard>,
+    pub(crate) is_python: bool,
+}
+
+impl Found {
+    fn new(card: AgentCard, headers: &HeaderMap) -> Self {
+        let server = headers.get(http::header::SERVER).and_then(|server| server.to_str().ok());
+        let is = |name: &&str| server.is_some_and(|server| server.starts_with(name));
+        Self {
+            card: card.into(),
+            is_python: ["uvicorn", "gunicorn", "hypercorn", "granian"].iter().any(is),
+        }
     }
 }
 
@@ -61,14 +76,14 @@ pub(crate) fn parse_address(address: &str) -> Result<Url, Error> {
 
 impl Discovery<'_> {
     /// The card of the agent at `address`, with absolute URLs.
-    pub(crate) async fn find(&self, address: &Url) -> Result<Arc<AgentCard>, Error> {
+    pub(crate) async fn find(&self, address: &Url) -> Result<Found, Error> {
         let path = address.path().trim_end_matches('/');
         let at = |path: &str| {
             let mut url = address.clone();
             url.set_path(path);
             url
         };
-        let names = [AgentCard::PATH, OLDER_PATH];
+        let names = [AgentCard::PATH, AgentCard::OLDER_PATH];
         let direct = path.ends_with(".json");
         let below = names.map(|name| at(&format!("{path}{name}")));
         let candidates = if direct { std::slice::from_ref(address) } else { &below };
@@ -87,7 +102,8 @@ impl Discovery<'_> {
         // it is another agent's.
         for url in names.map(at).iter().filter(|_| !direct && !path.is_empty()) {
             let Ok(card) = self.fetch(url).await else { continue };
-            let mut urls = card.supported_interfaces.iter().filter_map(|i| Url::parse(&i.url).ok());
+            let mut urls =
+                card.card.supported_interfaces.iter().filter_map(|i| Url::parse(&i.url).ok());
             if urls.any(|url| url.path().trim_end_matches('/') == path) {
                 return Ok(card);
             }
@@ -97,7 +113,7 @@ impl Discovery<'_> {
         Err(first_error.unwrap_or(Error::Discovery { url: shown(address), reason }))
     }
 
-    async fn fetch(&self, url: &Url) -> Result<Arc<AgentCard>, Error> {
+    async fn fetch(&self, url: &Url) -> Result<Found, Error> {
         let mut wanted =
             http::Request::get(url.as_str()).body(()).map_err(|e| Error::Other(e.into()))?;
         *wanted.headers_mut() = self.headers.clone();
@@ -115,8 +131,13 @@ impl Discovery<'_> {
             Some((_, BeforeRequest::Stale { request, .. })) => request.headers,
             None => wanted.headers().clone(),
         };
-        let request =
-            Request { method: Method::GET, url: url.clone(), headers, body: Default::default() };
+        let request = Request {
+            method: Method::GET,
+            url: url.clone(),
+            version: Default::default(),
+            headers,
+            body: Default::default(),
+        };
         let (response, found_at) =
             within(Some(self.limits.idle_timeout), self.http.send(request)).await?;
         let (head, body) = response.into_parts();
@@ -132,7 +153,7 @@ impl Discovery<'_> {
             _ if head.status.is_success() => {
                 let options = CacheOptions { shared: false, ..CacheOptions::default() };
                 (
-                    read_card(&body, &found_at)?.into(),
+                    Found::new(read_card(&body, &found_at)?, &head.headers),
                     CachePolicy::new_options(&wanted, &head, now, options),
                 )
             }
@@ -143,7 +164,7 @@ impl Discovery<'_> {
             cache.extract_if(|_, _| true).next();
         }
         if policy.is_storable() {
-            cache.insert(url.clone(), (Arc::clone(&card), policy));
+            cache.insert(url.clone(), (Found::clone(&card), policy));
         }
         Ok(card)
     }

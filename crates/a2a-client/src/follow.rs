@@ -81,6 +81,8 @@ impl Follow {
         }
         let operation = if self.streams {
             Operation::Stream(request)
+        } else if self.client.target.version() == Version::V0_1 {
+            Operation::Send(request)
         } else {
             Operation::Send(request.return_immediately())
         };
@@ -95,7 +97,7 @@ impl Follow {
     ) -> Result<(Followed, Vec<String>), Error> {
         self.tenant = request.tenant;
         // Before 1.0, a subscription need not open with the task, and ends at a pause.
-        let (events, extensions) = if self.client.target.version < Version::V1_0 {
+        let (events, extensions) = if self.client.target.version() < Version::V1_0 {
             self.until = Until::Pause;
             (only(Event::Task(self.get(&request.id).await?)), Vec::new())
         } else {
@@ -199,7 +201,7 @@ impl Follow {
 
     /// Events that open with the whole task: a subscription, or else one poll.
     async fn reattach(&mut self, id: &TaskId) -> Result<(Events, Vec<String>), Error> {
-        if self.streams && self.client.target.version > Version::V0_1 {
+        if self.streams && self.client.target.version() > Version::V0_1 {
             let request = SubscribeRequest { tenant: self.tenant.clone(), id: id.clone() };
             let mut call = self.client.prepare(Operation::Subscribe(request));
             if let Some(last) = self.last_id.as_ref().and_then(|id| id.parse().ok()) {

@@ -29,6 +29,7 @@ mod limits;
 mod reply;
 mod retry;
 mod run;
+mod target;
 mod text;
 mod transport;
 

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use a2a_types::dialect::{Dialect, RequestReader};
 use a2a_types::{Error, ErrorKind, Json, Op, Operation, Version};
-use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -15,7 +16,8 @@ use crate::{Id, method};
 pub struct Request {
     /// The id to answer with. A request without one has null.
     pub id: Id,
-    /// The version to answer in.
+    /// The version to answer in. Get, cancel and subscribe look the same in 0.1 and 0.3; with no
+    /// version declared they read as 0.3, and the server knows better if the task is from 0.1.
     pub version: Version,
     /// What the caller wants.
     pub operation: Operation,
@@ -28,13 +30,15 @@ pub struct Refusal {
     pub id: Id,
     /// The error to answer with.
     pub error: Error,
+    /// The operation and its version, if the method was known.
+    pub method: Option<(Op, Version)>,
 }
 
 impl Request {
     /// Reads a request's body. `declared` is its `A2A-Version`; without one, the method's name
     /// decides.
     pub fn decode(body: &[u8], declared: Option<Version>) -> Result<Self, Refusal> {
-        let refuse = |error| Refusal { id: Id::default(), error };
+        let refuse = |error| Refusal { id: Id::default(), error, method: None };
         let body = str::from_utf8(body).map_err(|error| refuse(not_json(error)))?;
         // Nearly every request is valid and names its method first, so one pass reads it all. The
         // second pass keeps `params` for later, and can then say exactly what is wrong.
@@ -46,24 +50,36 @@ impl Request {
             })?;
         let id = Id::new(envelope.id.clone())
             .ok_or_else(|| refuse(invalid("id", "id must be a string, a number or null")))?;
-        match envelope.operation(declared) {
-            Ok((operation, version)) => Ok(Self { id, version, operation }),
-            Err(error) => Err(Refusal { id, error }),
+        let method = match envelope.method(declared) {
+            Ok(method) => method,
+            Err(error) => return Err(Refusal { id, error, method: None }),
+        };
+        let params =
+            || a2a_types::read_json(envelope.params.map_or("null", RawValue::get), reader(method));
+        match envelope.parsed.map_or_else(params, Ok) {
+            Ok(operation) => Ok(Self { id, version: method.1, operation }),
+            Err(error) => Err(Refusal { id, error, method: Some(method) }),
         }
     }
 }
 
-/// Writes a request's body.
-pub fn encode_request(id: &Id, operation: &Operation) -> Vec<u8> {
+fn reader((op, version): (Op, Version)) -> RequestReader {
+    Dialect::from(version).request_reader(op)
+}
+
+/// Writes a request's body, if the version can express it.
+pub fn encode_request(id: &Id, version: Version, operation: &Operation) -> Result<Vec<u8>, Error> {
     #[derive(Serialize)]
-    struct Body<'a> {
+    struct Body<'a, P> {
         jsonrpc: &'static str,
         id: &'a Id,
-        method: &'static str,
-        params: &'a Operation,
+        method: Option<&'static str>,
+        params: P,
     }
-    let body = Body { jsonrpc: "2.0", id, method: operation.op().name(), params: operation };
-    serde_json::to_vec(&body).expect("the protocol's types always encode")
+    let (dialect, method) = (Dialect::from(version), method::name(operation.op(), version));
+    dialect.check(operation)?;
+    let body = Body { jsonrpc: "2.0", id, method, params: dialect.request(operation) };
+    Ok(serde_json::to_vec(&body).expect("the protocol's types always encode"))
 }
 
 fn not_json(error: impl fmt::Display) -> Error {
@@ -89,7 +105,7 @@ struct Envelope<'a> {
     id: Json,
     method: Option<&'a RawValue>,
     params: Option<&'a RawValue>,
-    parsed: Option<(Operation, Version)>,
+    parsed: Option<Operation>,
 }
 
 impl<'a> Envelope<'a> {
@@ -99,17 +115,12 @@ impl<'a> Envelope<'a> {
         input.end().map(|()| envelope)
     }
 
-    fn operation(self, declared: Option<Version>) -> Result<(Operation, Version), Error> {
+    fn method(&self, declared: Option<Version>) -> Result<(Op, Version), Error> {
         if text(self.jsonrpc).as_deref() != Some("2.0") {
             return Err(invalid("jsonrpc", "jsonrpc must be \"2.0\""));
         }
-        if let Some(parsed) = self.parsed {
-            return Ok(parsed);
-        }
         let name = text(self.method).ok_or_else(|| invalid("method", "method must be a string"))?;
-        let (op, version) = method::resolve(&name, declared)?;
-        let params = self.params.map_or("null", RawValue::get);
-        Ok((a2a_types::read_json(params, Params(op))?, version))
+        method::resolve(&name, declared)
     }
 }
 
@@ -140,8 +151,8 @@ impl<'de> Visitor<'de> for Reader {
                 "params" => {
                     let name = text(envelope.method).filter(|_| self.eager);
                     match name.and_then(|name| method::resolve(&name, self.declared).ok()) {
-                        Some((op, version)) => {
-                            envelope.parsed = Some((map.next_value_seed(Params(op))?, version));
+                        Some(method) => {
+                            envelope.parsed = Some(map.next_value_seed(reader(method))?)
                         }
                         None => envelope.params = map.next_value()?,
                     }
@@ -150,16 +161,5 @@ impl<'de> Visitor<'de> for Reader {
             }
         }
         Ok(envelope)
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Params(Op);
-
-impl<'de> DeserializeSeed<'de> for Params {
-    type Value = Operation;
-
-    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Operation, D::Error> {
-        self.0.read(input)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use a2a_types::{Error, ErrorKind, Json, Op, Response};
+use a2a_types::dialect::{Dialect, ResponseReader};
+use a2a_types::{Error, ErrorKind, Json, Op, Response, Version};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -17,9 +18,10 @@ pub fn encode_result(out: &mut Vec<u8>, id: &Id, result: &impl Serialize) {
 }
 
 /// Appends an error response to `out`, as one line.
-pub fn encode_error(out: &mut Vec<u8>, id: &Id, error: &Error) {
+pub fn encode_error(out: &mut Vec<u8>, id: &Id, version: Version, error: &Error) {
     let (code, message) = (error.kind().code(), error.message().into());
-    encode(out, id, r#","error":"#, &Failure { code, message, data: Some(error.details()) });
+    let data = Some(if version == Version::V1_0 { error.details() } else { error.summary() });
+    encode(out, id, r#","error":"#, &Failure { code, message, data });
 }
 
 fn encode(out: &mut Vec<u8>, id: &Id, member: &str, value: &impl Serialize) {
@@ -32,8 +34,12 @@ fn encode(out: &mut Vec<u8>, id: &Id, member: &str, value: &impl Serialize) {
 
 /// Reads the response to `op`. The inner error is the one that the agent sent; the outer one says
 /// that the body is no response at all.
-pub fn decode_response(body: &str, op: Op) -> Result<Result<Response, Error>, Error> {
-    a2a_types::read_json(body, Reader(op))
+pub fn decode_response(
+    body: &str,
+    op: Op,
+    version: Version,
+) -> Result<Result<Response, Error>, Error> {
+    a2a_types::read_json(body, Reader(op, version))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,7 +61,7 @@ enum Key {
 }
 
 #[derive(Clone, Copy)]
-struct Reader(Op);
+struct Reader(Op, Version);
 
 impl<'de> DeserializeSeed<'de> for Reader {
     type Value = Result<Response, Error>;
@@ -76,7 +82,10 @@ impl<'de> Visitor<'de> for Reader {
         let (mut result, mut failure, mut is_rpc) = (None, None, false);
         while let Some(key) = map.next_key()? {
             match key {
-                Key::Result => result = map.next_value_seed(Nullable(self.0))?,
+                Key::Result => {
+                    result = map
+                        .next_value_seed(Nullable(Dialect::from(self.1).response_reader(self.0)))?
+                }
                 Key::Error => failure = map.next_value()?,
                 Key::Jsonrpc | Key::Other => {
                     is_rpc |= matches!(key, Key::Jsonrpc);
@@ -86,7 +95,14 @@ impl<'de> Visitor<'de> for Reader {
         }
         match (failure, result) {
             (Some(Failure { code, message, data }), _) => {
-                Ok(Err(Error::received(ErrorKind::from_code(code), message, data)))
+                // The text of 0.1 gives these codes other meanings.
+                let kind = match (self.1, code) {
+                    (Version::V0_1, -32006 | -32009) => ErrorKind::UnsupportedOperation,
+                    (Version::V0_1, -32007) => ErrorKind::Unauthenticated,
+                    (Version::V0_1, -32008) => ErrorKind::PermissionDenied,
+                    _ => ErrorKind::from_code(code),
+                };
+                Ok(Err(Error::received(kind, message, data)))
             }
             (None, Some(result)) => Ok(Ok(result)),
             // Some peers answer a delete with a null result, or with none.
@@ -97,7 +113,7 @@ impl<'de> Visitor<'de> for Reader {
 }
 
 /// A result, which older peers set to null beside an error.
-struct Nullable(Op);
+struct Nullable(ResponseReader);
 
 impl<'de> DeserializeSeed<'de> for Nullable {
     type Value = Option<Response>;
@@ -119,6 +135,6 @@ impl<'de> Visitor<'de> for Nullable {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
-        self.0.read_response(input).map(Some)
+        self.0.deserialize(input).map(Some)
     }
 }

@@ -3,14 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use a2a_types::{AgentCard, AgentExtension, AgentSkill, Error, IDEMPOTENCY_EXTENSION};
+use a2a_types::{
+    AgentCard, AgentExtension, AgentSkill, Binding, Error, IDEMPOTENCY_EXTENSION, Version,
+};
 
 use crate::auth::{AuthLayer, Authenticator, Security};
 use crate::extension::ExtensionsLayer;
 use crate::handler::Core;
 use crate::http::{CardEndpoint, Endpoint, Origin, Shared};
+use crate::offer::Offer;
 use crate::runtime::Runtime;
-use crate::{Agent, Handler, Limits, Server, Store};
+use crate::{Agent, Handler, Limits, Mount, Server, Store};
 
 /// Configures a [`Server`]. From [`Server::builder`].
 #[must_use]
@@ -23,6 +26,7 @@ pub struct ServerBuilder {
     behind_proxy: bool,
     single_user: bool,
     auth: Option<AuthLayer>,
+    offer: Offer,
 }
 
 impl ServerBuilder {
@@ -36,6 +40,7 @@ impl ServerBuilder {
             behind_proxy: false,
             single_user: false,
             auth: None,
+            offer: Offer::default(),
         }
     }
 
@@ -58,6 +63,24 @@ impl ServerBuilder {
         let Security { schemes, requirements } = authenticator.security();
         (self.card.security_schemes, self.card.security_requirements) = (schemes, requirements);
         self.auth = Some(AuthLayer::new(authenticator));
+        self
+    }
+
+    /// Serves another binding too, such as gRPC, and lists it in the card.
+    pub fn mount(mut self, binding: impl Mount) -> Self {
+        self.offer.mounts.push(Box::new(binding));
+        self
+    }
+
+    /// Serves only these protocol versions, in place of all.
+    pub fn versions(mut self, versions: impl IntoIterator<Item = Version>) -> Self {
+        self.offer.versions = versions.into_iter().collect();
+        self
+    }
+
+    /// Serves only these of the standard bindings, in place of all that it has.
+    pub fn bindings(mut self, bindings: impl IntoIterator<Item = Binding>) -> Self {
+        self.offer.bindings = bindings.into_iter().collect();
         self
     }
 
@@ -94,6 +117,7 @@ impl ServerBuilder {
         let capabilities = &mut card.capabilities;
         capabilities.streaming = Some(capabilities.streaming != Some(false));
         (capabilities.push_notifications, capabilities.extended_agent_card) = (Some(false), None);
+        capabilities.state_transition_history = false;
         if card.extension(IDEMPOTENCY_EXTENSION).is_none() {
             let description = "A send that repeats an Idempotency-Key joins the first one.";
             card.capabilities
@@ -102,6 +126,7 @@ impl ServerBuilder {
         }
         card.validate()?;
 
+        let offer = self.offer.checked()?;
         let origin = match (&self.public_url, self.behind_proxy) {
             (Some(url), _) => Origin::public(url)?,
             (None, true) => Origin::Proxy,
@@ -114,7 +139,12 @@ impl ServerBuilder {
         let runtime = Arc::new((self.runtime)(self.limits.checked()?, self.reruns));
         runtime.start();
         let shared = Shared {
-            handler: Handler(Arc::new(Core { card, runtime, single_user: self.single_user })),
+            handler: Handler(Arc::new(Core {
+                card,
+                runtime,
+                offer,
+                single_user: self.single_user,
+            })),
             card: CardEndpoint::new(),
             origin,
             auth: self.auth,

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use a2a_grpc::Grpc;
 use a2a_server::auth::ApiKeys;
-use a2a_server::{MemoryStore, Server};
+use a2a_server::types::{AgentExtension, Version};
+use a2a_server::{Agent, MemoryStore, Server, ServerBuilder};
 use a2a_sql::SqlStore;
-use a2a_testbed::{Script, card};
+use a2a_testbed::{Script, Tck, card};
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 
 /// A scripted A2A agent on 127.0.0.1. TOKIO_WORKER_THREADS sets its number of threads.
 #[derive(Parser)]
@@ -27,6 +29,35 @@ struct Args {
     /// Treat all anonymous callers as one user, who may list every task
     #[arg(long)]
     open_listing: bool,
+    /// Behave as the official conformance kits expect
+    #[arg(long)]
+    tck: Option<Mode>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Mode {
+    /// Protocol 1.0 with everything on
+    Full,
+    /// Protocol 1.0 without streaming, webhooks or an extended card
+    Bare,
+    /// Protocol 1.0 with an extension that callers must request
+    RequiredExtension,
+    /// Every version
+    #[value(name = "v0.3")]
+    Older,
+}
+
+async fn builder(args: &Args, agent: impl Agent) -> Result<ServerBuilder> {
+    let mut card = card();
+    card.capabilities.streaming = Some(args.tck != Some(Mode::Bare));
+    if args.tck == Some(Mode::RequiredExtension) {
+        let extension = AgentExtension::new("urn:a2a:tck:required-extension", "Does nothing");
+        card.capabilities.extensions.push(AgentExtension { required: true, ..extension });
+    }
+    Ok(match &*args.store {
+        "memory" => Server::builder(card, agent, MemoryStore::new()),
+        url => Server::builder(card, agent, SqlStore::open(url, "testbed").await?),
+    })
 }
 
 #[tokio::main]
@@ -35,9 +66,14 @@ async fn main() -> Result<()> {
     let warnings = tracing_subscriber::filter::LevelFilter::WARN;
     tracing_subscriber::fmt().with_max_level(warnings).with_writer(std::io::stderr).init();
 
-    let mut server = match &*args.store {
-        "memory" => Server::builder(card(), Script, MemoryStore::new()),
-        url => Server::builder(card(), Script, SqlStore::open(url, "testbed").await?),
+    let mut server = match args.tck {
+        None => builder(&args, Script).await?.mount(Grpc::new()),
+        Some(Mode::Older) => builder(&args, Tck).await?.mount(Grpc::new()),
+        // The 1.0 kit refuses a card with older fields, and a gRPC address with a scheme.
+        Some(_) => {
+            let grpc = Grpc::at(format!("127.0.0.1:{}", args.port));
+            builder(&args, Tck).await?.mount(grpc).versions([Version::V1_0]).single_user()
+        }
     };
     if let Some(lease) = args.lease_ms {
         server = server.limits(|limits| limits.lease = Duration::from_millis(lease));

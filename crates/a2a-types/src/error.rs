@@ -188,7 +188,9 @@ impl Error {
             {
                 error.0.kind = kind;
             }
-            if let Some(field) = detail["fieldViolations"][0]["field"].as_str() {
+            if let Some(field) =
+                detail["fieldViolations"][0]["field"].as_str().or(detail["field"].as_str())
+            {
                 error.0.field = Some(field.into());
             }
         }
@@ -228,6 +230,15 @@ impl Error {
     /// How long the caller should wait before it tries again.
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after
+    }
+
+    /// The reason and the field in one object, for versions before 1.0, whose details are no list.
+    pub fn summary(&self) -> Json {
+        let mut summary = json!({"reason": self.kind().reason()});
+        if let Some(field) = self.field() {
+            summary["field"] = field.into();
+        }
+        summary.into()
     }
 
     /// The details that the peer sent or, for an error made here, a `google.rpc.ErrorInfo` and a

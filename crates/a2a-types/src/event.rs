@@ -90,7 +90,7 @@ impl Event {
 record! {
     read struct Payload {
         task: Option<Task> = "task",
-        message: Option<Message> = "message",
+        message: Option<Message> = "message" | "msg",
         status_update: Option<StatusUpdate> = "statusUpdate",
         artifact_update: Option<ArtifactUpdate> = "artifactUpdate",
     }

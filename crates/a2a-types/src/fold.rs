@@ -103,7 +103,10 @@ impl Fold {
             return &[];
         };
         let expected = self.task.history.len() - usize::from(self.task.status.message.is_none());
-        let same = |message: &Message| message.message_id == last.message_id;
+        // In protocol 0.1, messages have no ids.
+        let same = |m: &Message| {
+            m.message_id == last.message_id && (!m.message_id.is_empty() || m == last)
+        };
         // It is elsewhere if either history was trimmed.
         let at = history.get(expected).is_some_and(same).then_some(expected);
         at.or_else(|| history.iter().rposition(same)).map_or(&[], |at| &history[at + 1..])

@@ -1,5 +1,7 @@
 //! The data model of A2A 1.0, its errors, and the fold that turns events into a task. No I/O.
 //!
+//! [`dialect`] has the JSON of older versions, and [`rest`] the REST binding.
+//!
 //! Every type reads all that ProtoJSON allows and writes the canonical form. Fields are public:
 //! start from a constructor or from `Default`, and set the rest.
 //!
@@ -16,6 +18,7 @@
 mod protojson;
 
 mod card;
+pub mod dialect;
 mod error;
 mod event;
 mod fold;
@@ -27,6 +30,7 @@ mod part;
 mod protocol;
 mod read;
 mod request;
+pub mod rest;
 mod task;
 mod timestamp;
 mod webhook;

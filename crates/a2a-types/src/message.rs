@@ -59,7 +59,7 @@ record! {
         /// Who sent it.
         pub role: Role = "role" [required],
         /// The content: at least one part.
-        pub parts: Vec<Part> = "parts" [required],
+        pub parts: Vec<Part> = "parts" | "content" [required],
         /// Extra facts.
         pub metadata: Metadata = "metadata",
         /// The URIs of the extensions that contributed to it.

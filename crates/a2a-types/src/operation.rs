@@ -36,7 +36,7 @@ macro_rules! operations {
             }
 
             /// Reads this operation's parameters.
-            pub fn read<'de, D: Deserializer<'de>>(self, input: D) -> Result<Operation, D::Error> {
+            pub(crate) fn read<'de, D: Deserializer<'de>>(self, input: D) -> Result<Operation, D::Error> {
                 match self {
                     $(Self::$op => <$request>::read(input).map(Operation::$op),)*
                 }
@@ -52,6 +52,13 @@ macro_rules! operations {
             }
 
             /// The tenant that the request names.
+            pub fn tenant(&self) -> Option<&str> {
+                match self {
+                    $(Self::$op(request) => request.tenant.as_deref(),)*
+                }
+            }
+
+            /// The tenant that the request names, to change.
             pub fn tenant_mut(&mut self) -> &mut Option<String> {
                 match self {
                     $(Self::$op(request) => &mut request.tenant,)*
@@ -93,7 +100,10 @@ impl Op {
     }
 
     /// Reads this operation's result, or one event of its stream.
-    pub fn read_response<'de, D: Deserializer<'de>>(self, input: D) -> Result<Response, D::Error> {
+    pub(crate) fn read_response<'de, D: Deserializer<'de>>(
+        self,
+        input: D,
+    ) -> Result<Response, D::Error> {
         match self {
             Self::Send | Self::Stream | Self::Subscribe => {
                 Event::deserialize(input).map(Response::Event)

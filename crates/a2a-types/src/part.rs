@@ -85,6 +85,11 @@ impl Part {
         &self.0.content
     }
 
+    /// What the part holds, to change.
+    pub fn content_mut(&mut self) -> &mut Content {
+        &mut Arc::make_mut(&mut self.0).content
+    }
+
     /// The text of a text part.
     pub fn as_text(&self) -> Option<&str> {
         if let Content::Text(text) = self.content() { Some(text) } else { None }
@@ -201,13 +206,29 @@ record! {
         metadata: Metadata = "metadata",
         filename: String = "filename",
         media_type: String = "mediaType",
+        file: Option<File> = "file",
+    }
+}
+
+record! {
+    read
+    /// A file, before 1.0.
+    struct File {
+        name: String = "name",
+        mime_type: String = "mimeType",
+        bytes: Given<Base64> = "bytes" | "fileWithBytes" | "file_with_bytes",
+        uri: Option<String> = "uri" | "fileWithUri" | "file_with_uri",
     }
 }
 
 impl<'de> Deserialize<'de> for Part {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let Fields { text, raw, url, data, metadata, filename, media_type } =
+        let Fields { text, mut raw, mut url, data, metadata, mut filename, mut media_type, file } =
             Fields::deserialize(input)?;
+        if let Some(file) = file {
+            (raw, url, filename, media_type) =
+                (file.bytes, Given(file.uri), file.name, file.mime_type);
+        }
         // `null` is a value of `data`, unless the part plainly holds something else.
         let alone = text.0.is_none() && raw.0.is_none() && url.0.is_none();
         let data = data.0.filter(|data| alone || data.as_str() != "null");
@@ -225,7 +246,7 @@ impl<'de> Deserialize<'de> for Part {
 /// A member of a oneof, where even an empty value counts as present.
 #[derive(Deserialize)]
 #[serde(transparent)]
-struct Given<T>(Option<T>);
+pub(crate) struct Given<T>(pub(crate) Option<T>);
 
 impl<T> Default for Given<T> {
     fn default() -> Self {
@@ -237,7 +258,7 @@ impl<T: de::DeserializeOwned> Field for Given<T> {}
 
 #[derive(Default, Deserialize)]
 #[serde(transparent)]
-struct Data(Option<Json>);
+pub(crate) struct Data(pub(crate) Option<Json>);
 
 impl Field for Data {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {

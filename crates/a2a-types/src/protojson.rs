@@ -162,7 +162,8 @@ impl<T: Default> Visitor<'_> for Scalar<T> {
 /// Declares a struct with its ProtoJSON reader and writer.
 ///
 /// Each field gives its JSON name, then any other names that peers use for it. `[required]` fields
-/// are written even when unset. `record!(read ...)` leaves out the writer.
+/// are written even when unset, and `[older]` ones, which 1.0 has dropped, never. `record!(read ...)`
+/// leaves out the writer, and `record!(write ...)` the reader.
 macro_rules! record {
     (read $(#[$meta:meta])* $vis:vis struct $name:ident {
         $($(#[$doc:meta])* $fvis:vis $field:ident: $ty:ty = $json:literal $(| $alias:literal)*,)*
@@ -204,27 +205,39 @@ macro_rules! record {
             }
         }
     };
+    (write $(#[$meta:meta])* $vis:vis struct $name:ident {
+        $($(#[$doc:meta])* $fvis:vis $field:ident: $ty:ty = $json:literal $([$rule:ident])?,)*
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, Default, PartialEq)]
+        $vis struct $name { $($(#[$doc])* $fvis $field: $ty,)* }
+
+        record!(@writer $name $($field = $json $([$rule])?,)*);
+    };
+    (@writer $name:ident $($field:ident = $json:literal $([$rule:ident])?,)*) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+                use serde::ser::SerializeMap;
+                let mut map = output.serialize_map(None)?;
+                $(if record!(@writes $($rule)? (&self.$field)) {
+                    map.serialize_entry($json, &self.$field)?;
+                })*
+                map.end()
+            }
+        }
+    };
+    (@writes required $value:tt) => { true };
+    (@writes older $value:tt) => { false };
+    (@writes ($value:expr)) => { !$crate::protojson::Field::is_unset($value) };
     ($(#[$meta:meta])* $vis:vis struct $name:ident {
         $($(#[$doc:meta])* $fvis:vis $field:ident: $ty:ty
-            = $json:literal $(| $alias:literal)* $([$required:ident])?,)*
+            = $json:literal $(| $alias:literal)* $([$rule:ident])?,)*
     }) => {
         record! {
             read $(#[$meta])* #[derive(Clone, Debug, PartialEq)] $vis struct $name {
                 $($(#[$doc])* $fvis $field: $ty = $json $(| $alias)*,)*
             }
         }
-
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-                use serde::ser::SerializeMap;
-                let mut map = output.serialize_map(None)?;
-                $(if $(stringify!($required) == "required" ||)?
-                    !$crate::protojson::Field::is_unset(&self.$field)
-                {
-                    map.serialize_entry($json, &self.$field)?;
-                })*
-                map.end()
-            }
-        }
+        record!(@writer $name $($field = $json $([$rule])?,)*);
     };
 }

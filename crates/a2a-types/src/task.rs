@@ -86,7 +86,10 @@ impl Serialize for TaskState {
 
 impl<'de> Deserialize<'de> for TaskState {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let named = |name: &str| Some(STATES.iter().find(|s| s.1 == name || s.2 == name)?.0);
+        let named = |name: &str| match name {
+            "TASK_STATE_CANCELLED" | "cancelled" => Some(Self::Canceled),
+            name => Some(STATES.iter().find(|s| s.1 == name || s.2 == name)?.0),
+        };
         Scalar::new("a task state such as TASK_STATE_WORKING", named, Self::from_number).read(input)
     }
 }
@@ -103,7 +106,7 @@ record! {
         /// The state.
         pub state: TaskState = "state" [required],
         /// Progress, a question, a reason or a short answer.
-        pub message: Option<Message> = "message",
+        pub message: Option<Message> = "message" | "update",
         /// When the task got this status.
         pub timestamp: Option<Timestamp> = "timestamp",
     }

@@ -15,6 +15,8 @@ pub mod test;
 
 #[cfg(feature = "client")]
 pub use a2a_client as client;
+#[cfg(feature = "grpc")]
+pub use a2a_grpc as grpc;
 #[cfg(feature = "server")]
 pub use a2a_server as server;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]

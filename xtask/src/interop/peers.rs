@@ -9,8 +9,13 @@ use self::Scripts::{Js, Python};
 use super::{js, python};
 
 pub(super) const PEERS: &[Peer] = &[
-    Peer::new("python", "1.0", Python("v1_0"), &["JSONRPC"]),
+    Peer::new("python", "1.0", Python("v1_0"), &["JSONRPC", "HTTP+JSON", "GRPC"]),
     Peer::new("js", "1.0", Js("v1_0"), &["JSONRPC"]),
+    Peer::new("python", "0.3", Python("v0_3"), &["JSONRPC", "HTTP+JSON"]),
+    Peer::new("js", "0.3", Js("v0_3"), &["JSONRPC"]),
+    Peer::new("python", "0.2", Python("v0_2"), &["JSONRPC"]),
+    Peer::new("python", "0.1", Python("v0_1"), &["JSONRPC"]),
+    Peer { roles: &[Client], ..Peer::new("adk", "1.0", Python("adk"), &["JSONRPC"]) },
 ];
 
 /// Another implementation of the protocol.

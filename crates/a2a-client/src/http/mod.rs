@@ -28,6 +28,8 @@ pub(crate) type Response = http::Response<Body>;
 pub(crate) struct Request {
     pub(crate) method: Method,
     pub(crate) url: Url,
+    /// HTTP/2 says that no other version will do.
+    pub(crate) version: http::Version,
     pub(crate) headers: HeaderMap,
     pub(crate) body: Bytes,
 }
@@ -55,15 +57,15 @@ impl Http {
         Self { opaque, ..self }
     }
 
-    /// `client` gives the client to use for a URL.
+    /// `client` gives the client to use for a request.
     pub(crate) fn reqwest(
-        client: impl Fn(&Url) -> reqwest::Result<reqwest::Client> + Send + Sync + 'static,
+        client: impl Fn(&reqwest::Request) -> reqwest::Result<reqwest::Client> + Send + Sync + 'static,
     ) -> Self {
-        Self::new(move |Request { method, url, headers, body }| {
+        Self::new(move |Request { method, url, version, headers, body }| {
             let mut request = reqwest::Request::new(method, url);
-            *request.headers_mut() = headers;
+            (*request.headers_mut(), *request.version_mut()) = (headers, version);
             *request.body_mut() = (!body.is_empty()).then(|| body.into());
-            let response = client(request.url()).map(|client| client.execute(request));
+            let response = client(&request).map(|client| client.execute(request));
             Box::pin(async move {
                 let response =
                     http::Response::from(response.map_err(failure)?.await.map_err(failure)?);
@@ -86,10 +88,11 @@ impl Http {
         fn broke(error: impl Into<BoxError>) -> Error {
             Error::Transport(error.into())
         }
-        Self::new(move |Request { method, url, headers, body }| {
+        Self::new(move |Request { method, url, version, headers, body }| {
             let mut service = service.clone();
             Box::pin(async move {
-                let request = http::Request::builder().method(method).uri(url.as_str());
+                let request =
+                    http::Request::builder().method(method).version(version).uri(url.as_str());
                 let mut request = request.body(Full::new(body)).map_err(broke)?;
                 *request.headers_mut() = headers;
                 poll_fn(|cx| service.poll_ready(cx)).await.map_err(broke)?;

@@ -13,7 +13,7 @@ pub(crate) fn same_origin(named: &Url, other: &Url) -> bool {
 
 /// Whether a header is known to hold no credential. Any other may hold one.
 pub(crate) fn is_public_header(name: &HeaderName) -> bool {
-    const PUBLIC: [&str; 12] = [
+    const PUBLIC: [&str; 13] = [
         header::VERSION,
         header::EXTENSIONS,
         header::X_EXTENSIONS,
@@ -23,6 +23,7 @@ pub(crate) fn is_public_header(name: &HeaderName) -> bool {
         "content-type",
         "if-modified-since",
         "if-none-match",
+        "te",
         "traceparent",
         "tracestate",
         "user-agent",

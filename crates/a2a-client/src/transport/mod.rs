@@ -1,7 +1,6 @@
 //! Transports: what carries a call once the interceptors are done with it.
 
 mod json;
-mod jsonrpc;
 
 use a2a_types::AgentInterface;
 use futures_util::future::BoxFuture;

@@ -2,6 +2,7 @@
 
 #[path = "../../../a2a-types/tests/types/arbitrary.rs"]
 mod arbitrary;
+mod dialects;
 mod properties;
 mod requests;
 mod responses;

@@ -11,7 +11,9 @@ use crate::arbitrary::{operation, response, seeded};
 fn read_every_way(bytes: &[u8]) {
     let _ = Request::decode(bytes, None);
     for op in Op::ALL {
-        let _ = decode_response(&String::from_utf8_lossy(bytes), *op);
+        for version in [Version::V0_1, Version::V0_3, Version::V1_0] {
+            let _ = decode_response(&String::from_utf8_lossy(bytes), *op, version);
+        }
     }
 }
 
@@ -21,7 +23,7 @@ proptest! {
     #[test]
     fn a_request_survives_its_envelope(id: u64, operation in operation()) {
         let (id, version) = (Id::from(id), Version::V1_0);
-        let decoded = Request::decode(&encode_request(&id, &operation), Some(version));
+        let decoded = Request::decode(&encode_request(&id, version, &operation)?, Some(version));
         prop_assert_eq!(decoded, Ok(Request { id, version, operation }));
     }
 
@@ -30,7 +32,7 @@ proptest! {
         let mut body = Vec::new();
         encode_result(&mut body, &Id::from(1), &response);
         prop_assert!(!body.contains(&b'\n') && !body.contains(&b'\r'));
-        prop_assert_eq!(decode_response(str::from_utf8(&body)?, op), Ok(Ok(response)));
+        prop_assert_eq!(decode_response(str::from_utf8(&body)?, op, a2a_types::Version::V1_0), Ok(Ok(response)));
     }
 
     #[test]
@@ -46,7 +48,7 @@ proptest! {
     ) {
         let mut result = Vec::new();
         encode_result(&mut result, &Id::from(1), &response);
-        for mut body in [encode_request(&Id::from(1), &operation), result] {
+        for mut body in [encode_request(&Id::from(1), Version::V1_0, &operation)?, result] {
             for (at, byte) in &damage {
                 *at.get_mut(&mut body) = *byte;
                 read_every_way(&body);

@@ -38,7 +38,7 @@ fn an_id_is_echoed_exactly() {
         assert_eq!(result, format!(r#"{{"jsonrpc":"2.0","id":{id},"result":1}}"#).as_bytes());
 
         let refusal = Request::decode(body.replace("List", "Lose").as_bytes(), None).unwrap_err();
-        encode_error(&mut error, &refusal.id, &refusal.error);
+        encode_error(&mut error, &refusal.id, a2a_types::Version::V1_0, &refusal.error);
         assert!(error.starts_with(format!(r#"{{"jsonrpc":"2.0","id":{id},"error":"#).as_bytes()));
     }
 }

@@ -55,17 +55,9 @@ pub fn unauthenticated(message: impl Into<String>) -> Error {
 
 /// The `WWW-Authenticate` value that goes with a 401.
 pub(crate) fn challenge(schemes: &BTreeMap<String, SecurityScheme>) -> http::HeaderValue {
-    let mut names: Vec<&str> = Vec::new();
-    for scheme in schemes.values() {
-        names.push(match scheme {
-            SecurityScheme::Http(http) => &http.scheme,
-            SecurityScheme::OAuth2(_) | SecurityScheme::OpenIdConnect(_) => "Bearer",
-            SecurityScheme::ApiKey(_) => "ApiKey",
-            _ => continue,
-        });
-    }
-    names.sort_unstable();
-    names.dedup();
+    let names = std::collections::BTreeSet::from_iter(
+        schemes.values().filter_map(SecurityScheme::challenge),
+    );
     let challenges: Vec<_> = names.iter().map(|name| format!("{name} realm=\"a2a\"")).collect();
     let value = http::HeaderValue::try_from(challenges.join(", ")).ok().filter(|v| !v.is_empty());
     value.unwrap_or(http::HeaderValue::from_static("Negotiate"))

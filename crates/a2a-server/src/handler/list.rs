@@ -4,12 +4,13 @@ use a2a_types::{Error, ListTasksRequest, ListTasksResponse, TaskId};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::{Handler, length};
+use super::{Call, Handler};
 use crate::store::{Query, Record, Scope};
 
 impl Handler {
     pub(super) async fn list(
         &self,
+        call: &Call,
         scope: Scope,
         request: ListTasksRequest,
     ) -> Result<ListTasksResponse, Error> {
@@ -41,7 +42,7 @@ impl Handler {
         let last_updated = page.records.last().map(|record| record.head.updated).filter(|_| more);
         let mut tasks: Vec<_> = page.records.into_iter().map(Record::into_task).collect();
         for task in &mut tasks {
-            task.trim_history(length(request.history_length).unwrap_or(usize::MAX));
+            task.trim_history(call.history_length(request.history_length).unwrap_or(usize::MAX));
             if !request.include_artifacts {
                 task.artifacts.clear();
             }

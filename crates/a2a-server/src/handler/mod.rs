@@ -1,21 +1,23 @@
 //! The one handler behind every binding and version: checks, scoping and the protocol's rules.
 
+mod call;
 mod list;
+mod send;
 mod validate;
 
 use std::fmt;
 use std::sync::Arc;
 
 use a2a_types::{
-    AgentCard, AgentInterface, Binding, Error, ErrorKind, GetTaskRequest, Operation, Response,
-    SendMessageRequest, Version, header,
+    AgentCard, Error, ErrorKind, GetTaskRequest, Operation, Response, Version, header,
 };
-use http::request::Parts;
+pub use call::Call;
+pub(crate) use call::declared_version;
 
-use crate::auth::Principal;
 use crate::extension::RequestedExtensions;
-use crate::runtime::{Admission, Input, Runtime, Until};
-use crate::store::{Claim, Scope, digest};
+use crate::offer::Offer;
+use crate::runtime::{Notes, Runtime, Until};
+use crate::store::{Record, Scope, TaskKey};
 use crate::{EventStream, Limits};
 
 /// Runs typed operations. A binding decodes a request, calls [`handle`](Self::handle), and encodes
@@ -26,42 +28,14 @@ pub struct Handler(pub(crate) Arc<Core>);
 pub(crate) struct Core {
     pub(crate) card: AgentCard,
     pub(crate) runtime: Arc<Runtime>,
+    pub(crate) offer: Offer,
     pub(crate) single_user: bool,
 }
 
 impl Core {
     /// The card with its interfaces below `base`, which has no final slash.
     pub(crate) fn card_at(&self, base: &str) -> AgentCard {
-        let interface = AgentInterface::new(format!("{base}/"), Binding::JsonRpc, Version::V1_0);
-        AgentCard { supported_interfaces: vec![interface], ..self.card.clone() }
-    }
-}
-
-/// Everything about a request but its operation.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Call {
-    /// The request's headers, and what layers have attached to it.
-    pub parts: Parts,
-    /// The protocol version that the caller speaks.
-    pub version: Version,
-    /// Whether the caller is on this machine: see [`Server::local`](crate::Server::local).
-    pub(crate) local: bool,
-}
-
-impl Call {
-    /// A call in this version.
-    pub fn new(parts: Parts, version: Version) -> Self {
-        Self { parts, version, local: false }
-    }
-
-    /// The authenticated caller.
-    pub fn principal(&self) -> Option<&Principal> {
-        self.parts.extensions.get()
-    }
-
-    fn header(&self, name: &str) -> Option<&[u8]> {
-        self.parts.headers.get(name).map(|value| value.as_bytes()).filter(|value| !value.is_empty())
+        AgentCard { supported_interfaces: self.offer.interfaces(base), ..self.card.clone() }
     }
 }
 
@@ -80,14 +54,22 @@ impl Handler {
         &self.0.runtime.limits
     }
 
-    /// Runs one operation.
-    pub async fn handle(&self, call: Call, mut operation: Operation) -> Result<Reply, Error> {
-        let Core { card, runtime, .. } = &*self.0;
+    /// Runs one operation. Afterwards `call` has the version to answer in.
+    pub async fn handle(&self, call: &mut Call, mut operation: Operation) -> Result<Reply, Error> {
+        let Core { card, runtime, offer, .. } = &*self.0;
         runtime.start();
-        let scope = self.scope(&call, operation.tenant_mut().take())?;
+        let shared_name =
+            matches!(operation, Operation::Get(_) | Operation::Cancel(_) | Operation::Subscribe(_));
+        call.version_is_guess &=
+            shared_name && call.version == Version::V0_3 && offer.check(Version::V0_1).is_ok();
+        if call.version_is_guess && offer.check(Version::V0_3).is_err() {
+            call.version = Version::V0_1;
+        }
+        offer.check(call.version)?;
+        let scope = self.scope(call, operation.tenant_mut().take())?;
         RequestedExtensions::require(&call.parts, &card.capabilities.extensions)?;
         self.check_capability(&operation)?;
-        validate::operation(&operation, self.limits())?;
+        validate::operation(&operation, call.version, self.limits())?;
 
         Ok(Reply::One(match operation {
             Operation::Send(request) => {
@@ -97,25 +79,31 @@ impl Handler {
             }
             Operation::Stream(request) => {
                 let events = self.send(call, scope, request, true).await?;
-                return Ok(Reply::Stream(events.until(Until::Question)));
+                return Ok(Reply::Stream(events.until(turn_end(call.version))));
             }
             Operation::Subscribe(request) => {
+                let key = scope.key(request.id);
+                self.settle_version(call, &key).await?;
                 let from = call.header(header::LAST_EVENT_ID);
                 let from = from.and_then(|id| str::from_utf8(id).ok()?.parse().ok());
-                let key = scope.key(request.id);
-                return Ok(Reply::Stream(Box::pin(runtime.subscribe(&key, from)).await?));
+                let until =
+                    if call.version == Version::V1_0 { Until::End } else { turn_end(call.version) };
+                return Ok(Reply::Stream(
+                    Box::pin(runtime.subscribe(&key, from)).await?.until(until),
+                ));
             }
             Operation::Get(GetTaskRequest { id, history_length, .. }) => {
-                let record = runtime.store.read(&scope.key(&id), 0).await?;
-                let record = record.filter(|record| record.head.visible);
-                let mut task = record.ok_or_else(|| Error::task_not_found(&id))?.into_task();
-                task.trim_history(length(history_length).unwrap_or(usize::MAX));
+                let mut task = self.read(call, &scope.key(id)).await?.into_task();
+                task.trim_history(call.history_length(history_length).unwrap_or(usize::MAX));
                 Response::Task(task)
             }
-            Operation::List(request) => Response::Tasks(self.list(scope, request).await?),
+            Operation::List(request) => Response::Tasks(self.list(call, scope, request).await?),
             Operation::Cancel(request) => {
-                let (key, idempotent) = (scope.key(request.id), call.version == Version::V1_0);
-                Response::Task(runtime.cancel(key, idempotent).await?)
+                let key = scope.key(request.id);
+                self.settle_version(call, &key).await?;
+                let mut task = runtime.cancel(key, call.version == Version::V1_0).await?;
+                task.trim_history(call.history_length(None).unwrap_or(usize::MAX));
+                Response::Task(task)
             }
             Operation::CreateWebhook(_)
             | Operation::GetWebhook(_)
@@ -126,6 +114,20 @@ impl Handler {
                 return Err(Error::new(ErrorKind::UnsupportedOperation, message));
             }
         }))
+    }
+
+    /// A visible record. If it is from 0.1 and the caller's version is a guess, so is the caller.
+    async fn read(&self, call: &mut Call, key: &TaskKey) -> Result<Record, Error> {
+        let record = self.0.runtime.store.read(key, 0).await?.filter(|record| record.head.visible);
+        let record = record.ok_or_else(|| Error::task_not_found(&key.id))?;
+        if call.version_is_guess && Notes::read(&record.notes)?.origin == Version::V0_1 {
+            call.version = Version::V0_1;
+        }
+        Ok(record)
+    }
+
+    async fn settle_version(&self, call: &mut Call, key: &TaskKey) -> Result<(), Error> {
+        if call.version_is_guess { self.read(call, key).await.map(drop) } else { Ok(()) }
     }
 
     fn scope(&self, call: &Call, tenant: Option<String>) -> Result<Scope, Error> {
@@ -152,74 +154,11 @@ impl Handler {
         }
         Ok(())
     }
-
-    async fn send(
-        &self,
-        call: Call,
-        scope: Scope,
-        request: SendMessageRequest,
-        streamed: bool,
-    ) -> Result<EventStream, Error> {
-        let SendMessageRequest { mut message, configuration, metadata, .. } = request;
-        let configuration = configuration.unwrap_or_default();
-        if configuration.webhook.is_some() {
-            return Err(no_webhooks());
-        }
-        validate::media_types(&message, &self.0.card)?;
-        if let (Some(context), None) = (&message.context_id, &message.task_id) {
-            self.check_unguessable(&call, "message.contextId", context.as_bytes())?;
-        }
-
-        // An agent that calls another often keeps its own role, but here it is the caller.
-        message.role = a2a_types::Role::User;
-        let claim = self.claim(&call, &message)?;
-        let input = Input {
-            principal: call.principal().cloned(),
-            extensions: RequestedExtensions::active(
-                &call.parts,
-                &self.0.card.capabilities.extensions,
-            ),
-            accepted_output_modes: configuration.accepted_output_modes,
-            metadata,
-        };
-        let needs_task = configuration.return_immediately && !streamed;
-        let (version, http) = (call.version, call.parts.extensions);
-        let admission =
-            Admission { scope, message, input, http, claim, version, needs_task, streamed };
-        let events = self.0.runtime.send(admission).await?;
-        Ok(events.history_length(length(configuration.history_length)))
-    }
-
-    /// What makes a repeat of this send recognisable, if anything does.
-    fn claim(&self, call: &Call, message: &a2a_types::Message) -> Result<Option<Claim>, Error> {
-        let named = call.header(header::IDEMPOTENCY_KEY);
-        if let Some(key) = named {
-            validate::id("Idempotency-Key", key, self.limits())?;
-            self.check_unguessable(call, "Idempotency-Key", key)?;
-        } else if call.principal().is_none() {
-            return Ok(None);
-        }
-        // The typed message, so that neither the dialect nor the JSON's layout matters. It holds
-        // the `messageId`, which makes it a key of its own.
-        let message = digest([&*serde_json::to_vec(message).expect("messages always encode")]);
-        let key = named.map_or(message, |key| digest([b"header", key]));
-        Ok(Some(Claim { key, message }))
-    }
-
-    /// Anonymous callers share one scope, where an id is the only proof of ownership.
-    fn check_unguessable(&self, call: &Call, field: &str, id: &[u8]) -> Result<(), Error> {
-        if id.len() >= 22 || call.local || self.0.single_user || call.principal().is_some() {
-            return Ok(());
-        }
-        let problem = "must be 22 characters or more, such as a UUID: callers without credentials \
-                       share one space of ids, where two of them could pick the same short one";
-        Err(Error::invalid(field, problem))
-    }
 }
 
-/// A `historyLength` that has been checked not to be negative.
-fn length(length: Option<i32>) -> Option<usize> {
-    length.and_then(|length| length.try_into().ok())
+/// Where a stream that follows one turn ends. 0.1 cannot tell a wait for authorization from a question.
+fn turn_end(version: Version) -> Until {
+    if version == Version::V0_1 { Until::Pause } else { Until::Question }
 }
 
 fn no_webhooks() -> Error {

@@ -2,14 +2,19 @@
 
 use a2a_types::{
     AgentCard, Content, Error, ErrorKind, Json, Message, Operation, Role, SendMessageRequest,
+    Version,
 };
 
 use crate::Limits;
 
-pub(super) fn operation(operation: &Operation, limits: &Limits) -> Result<(), Error> {
+pub(super) fn operation(
+    operation: &Operation,
+    version: Version,
+    limits: &Limits,
+) -> Result<(), Error> {
     let task = |field, task: &str| required(field, task).and_then(|()| id(field, task, limits));
     match operation {
-        Operation::Send(request) | Operation::Stream(request) => send(request, limits),
+        Operation::Send(request) | Operation::Stream(request) => send(request, version, limits),
         Operation::Get(request) => {
             task("id", &request.id)?;
             history_length("historyLength", request.history_length)
@@ -31,12 +36,15 @@ pub(super) fn operation(operation: &Operation, limits: &Limits) -> Result<(), Er
     }
 }
 
-fn send(request: &SendMessageRequest, limits: &Limits) -> Result<(), Error> {
+fn send(request: &SendMessageRequest, version: Version, limits: &Limits) -> Result<(), Error> {
     let message = &request.message;
     if message.message_id.is_empty() && message.parts.is_empty() {
         return Err(Error::invalid("message", "is required, with a messageId, a role and parts"));
     }
-    required("message.messageId", &message.message_id)?;
+    match version {
+        Version::V0_1 => required("id", message.task_id.as_deref().unwrap_or_default())?,
+        _ => required("message.messageId", &message.message_id)?,
+    }
     if message.role == Role::Unspecified {
         return Err(Error::invalid("message.role", "is required"));
     } else if message.parts.is_empty() {

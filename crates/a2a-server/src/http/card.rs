@@ -2,20 +2,22 @@
 
 use std::time::SystemTime;
 
-use a2a_types::AgentCard;
+use a2a_types::{AgentCard, Version};
 use bytes::Bytes;
-use http::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
+use http::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, VARY};
 use http::request::Parts;
 use http::{HeaderValue, Method, Response, StatusCode};
 
-use super::respond::{json, refuse_with};
+use super::envelope::{json, refuse_with};
 use super::{Body, Origin};
-use crate::handler::Core;
+use crate::handler::{Core, declared_version};
 use crate::store::digest;
 
 /// If this asks for a card, the part of the path before the card's well-known name.
 pub(crate) fn card_request<'a>(method: &Method, path: &'a str) -> Option<&'a str> {
-    path.strip_suffix(AgentCard::PATH).filter(|_| matches!(*method, Method::GET | Method::HEAD))
+    let before =
+        path.strip_suffix(AgentCard::PATH).or_else(|| path.strip_suffix(AgentCard::OLDER_PATH));
+    before.filter(|_| matches!(*method, Method::GET | Method::HEAD))
 }
 
 pub(crate) struct CardEndpoint {
@@ -33,7 +35,11 @@ impl CardEndpoint {
             Err(error) => return refuse_with(StatusCode::BAD_REQUEST, request, &error),
         };
         let card = core.card_at(&base);
-        let body = Bytes::from(serde_json::to_vec(&card).expect("cards always encode"));
+        // Even 1.0 clients may not say so when they fetch a card, and they all skip older fields.
+        let body = Bytes::from(match declared_version(request) {
+            Ok(Some(Version::V1_0)) => serde_json::to_vec(&card).expect("cards always encode"),
+            _ => card.for_every_version().as_str().into(),
+        });
         let etag = format!("\"{:032x}\"", u128::from_be_bytes(digest([&*body])));
 
         let header = |name| request.headers.get(name).and_then(|value| value.to_str().ok());
@@ -49,9 +55,12 @@ impl CardEndpoint {
         // A card made from one request's headers must not be handed to others by a shared cache.
         let fixed = matches!(origin, Origin::Public { .. });
         let caching = if fixed { "public, max-age=300" } else { "private, max-age=300" };
-        for (name, value) in
-            [(CACHE_CONTROL, caching), (ETAG, &etag), (LAST_MODIFIED, &self.modified)]
-        {
+        for (name, value) in [
+            (CACHE_CONTROL, caching),
+            (ETAG, &etag),
+            (LAST_MODIFIED, &self.modified),
+            (VARY, "A2A-Version"),
+        ] {
             response.headers_mut().extend(HeaderValue::from_str(value).map(|value| (name, value)));
         }
         response

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::task::{Context, Poll};
 
-use a2a_types::{Error, ErrorKind, Version, header};
+use a2a_types::rest::Route;
+use a2a_types::{Binding, Error, ErrorKind};
 use http::header::{ALLOW, CONTENT_TYPE, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use tower_service::Service;
 
-use super::respond::{refuse, refuse_with};
-use super::{Body, CardEndpoint, Origin, jsonrpc, query_parameter, read};
+use super::envelope::{A2A_JSON, refuse, refuse_with};
+use super::{Body, CardEndpoint, Origin, json, read};
 use crate::auth::AuthLayer;
 use crate::extension::ExtensionsLayer;
+use crate::handler::declared_version;
+use crate::mount::DynMount;
 use crate::{BoxError, BoxFuture, Call, Handler};
 
 /// What all clones of a server have in common.
@@ -35,38 +38,62 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    pub(super) fn call(&self, parts: Parts, version: Version) -> Call {
-        Call { local: self.local, ..Call::new(parts, version) }
-    }
-
     async fn route<B>(&self, parts: Parts, body: B) -> Response<Body>
     where
         B: http_body::Body<Error: Into<BoxError>>,
     {
+        let Shared { handler, origin, reading, .. } = &*self.shared;
+        let (offer, uri) = (&handler.0.offer, parts.uri.clone());
+        let path = origin.inner_path(uri.path());
+        let rest = || {
+            Route::find(parts.method.as_str(), path, declared_version(&parts).unwrap_or_default())
+        };
         let refusal =
             |status, kind, text: &str| refuse_with(status, &parts, &Error::new(kind, text));
-        if !matches!(self.shared.origin.inner_path(parts.uri.path()), "" | "/") {
+        let binding = if let Some(mount) = offer.mounts.iter().find(|mount| mount.takes(&parts)) {
+            Chosen::Mount(&**mount)
+        } else if matches!(path, "" | "/") && offer.bindings.contains(&Binding::JsonRpc) {
+            Chosen::JsonRpc
+        } else if let Some(route) = rest().filter(|_| offer.bindings.contains(&Binding::Rest)) {
+            Chosen::Rest(route)
+        } else {
             return refusal(
                 StatusCode::NOT_FOUND,
                 ErrorKind::MethodNotFound,
-                "there is no such path",
+                "there is no such method and path",
             );
-        } else if parts.method != Method::POST {
+        };
+
+        if matches!(binding, Chosen::JsonRpc) && parts.method != Method::POST {
             let text = "POST a JSON-RPC request here, or GET .well-known/agent-card.json below it";
             let mut refusal =
                 refusal(StatusCode::METHOD_NOT_ALLOWED, ErrorKind::InvalidRequest, text);
             refusal.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
             return refusal;
-        } else if !declares_json(&parts) {
-            // A web page can post plain text to any address, but JSON only where CORS lets it.
+        }
+        let body = match read::read(body, handler.limits(), reading).await {
+            Ok(body) => body,
+            Err(error) => return refuse(&parts, &error),
+        };
+        // A web page can post plain text to any address, but JSON only where CORS lets it.
+        if !matches!(binding, Chosen::Mount(_)) && !body.is_empty() && !declares_json(&parts) {
             let text = "the Content-Type must be application/json";
             return refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, ErrorKind::InvalidRequest, text);
         }
-        match read::read(body, self.shared.handler.limits(), &self.shared.reading).await {
-            Ok(body) => jsonrpc::respond(self, parts, body).await,
-            Err(error) => refuse(&parts, &error),
+
+        let call = Call { local: self.local, ..Call::new(parts) };
+        match binding {
+            Chosen::JsonRpc => json::jsonrpc(handler, call, body).await,
+            Chosen::Rest(route) => json::rest(handler, call, route, body).await,
+            Chosen::Mount(mount) => mount.call(handler, call, body).await,
         }
     }
+}
+
+enum Chosen<'a> {
+    JsonRpc,
+    Rest(Route<'a>),
+    Mount(&'a dyn DynMount),
 }
 
 impl<B> Service<Request<B>> for Endpoint
@@ -98,15 +125,5 @@ where
 fn declares_json(request: &Parts) -> bool {
     let value = request.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let essence = value.and_then(|value| value.split(';').next()).unwrap_or_default().trim();
-    ["application/json", "application/a2a+json"]
-        .iter()
-        .any(|json| essence.eq_ignore_ascii_case(json))
-}
-
-/// The version that the `A2A-Version` header or query parameter names.
-pub(super) fn declared_version(request: &Parts) -> Result<Option<Version>, Error> {
-    let header =
-        request.headers.get(header::VERSION).map(|v| String::from_utf8_lossy(v.as_bytes()));
-    let named = header.or_else(|| query_parameter(&request.uri, "A2A-Version"));
-    named.filter(|version| !version.trim().is_empty()).map(|version| version.parse()).transpose()
+    ["application/json", A2A_JSON].iter().any(|json| essence.eq_ignore_ascii_case(json))
 }

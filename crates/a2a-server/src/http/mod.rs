@@ -3,10 +3,10 @@
 mod body;
 mod card;
 mod endpoint;
-mod jsonrpc;
+mod envelope;
+mod json;
 mod origin;
 mod read;
-mod respond;
 mod serve;
 mod sse;
 
@@ -15,8 +15,8 @@ use std::borrow::Cow;
 pub use body::Body;
 pub(crate) use card::{CardEndpoint, card_request};
 pub(crate) use endpoint::{Endpoint, Shared};
+pub(crate) use envelope::refuse;
 pub(crate) use origin::{Origin, check_loopback_host};
-pub(crate) use respond::refuse;
 
 /// The first value of a query parameter.
 pub(crate) fn query_parameter<'a>(uri: &'a http::Uri, name: &str) -> Option<Cow<'a, str>> {

@@ -20,7 +20,7 @@ use crate::{Entry, EventStream};
 /// Events that are ready together share a write, up to about this size.
 const WRITE_BYTES: usize = 32 << 10;
 
-/// `encode` appends one event's JSON, as one line.
+/// `encode` appends what there is to send for an entry, by way of [`event`].
 pub(super) fn respond(
     events: EventStream,
     keep_alive: Duration,
@@ -28,7 +28,22 @@ pub(super) fn respond(
 ) -> Response<Body> {
     let timer = Box::pin(tokio::time::sleep(keep_alive));
     let sse = Sse { events: Some(events), encode, keep_alive, timer, last_write: Instant::now() };
-    let mut response = Response::new(Body::new(sse));
+    response(Body::new(sse))
+}
+
+/// Appends one event, whose data `write` gives as one line.
+pub(super) fn event(out: &mut Vec<u8>, id: Option<u64>, write: impl FnOnce(&mut Vec<u8>)) {
+    out.reserve(512);
+    if let Some(id) = id {
+        let _ = writeln!(out, "id: {id}");
+    }
+    out.extend_from_slice(b"data: ");
+    write(out);
+    out.extend_from_slice(b"\n\n");
+}
+
+pub(super) fn response(body: Body) -> Response<Body> {
+    let mut response = Response::new(body);
     let headers = response.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
     headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
@@ -52,13 +67,7 @@ impl<F: FnMut(&mut Vec<u8>, Result<&Entry, &Error>)> Sse<F> {
             && let Poll::Ready(next) = Pin::new(events).poll_next(cx)
         {
             if let Some(next) = &next {
-                out.reserve(512);
-                if let Some(id) = next.as_ref().ok().and_then(Entry::id) {
-                    let _ = writeln!(out, "id: {id}");
-                }
-                out.extend_from_slice(b"data: ");
                 (self.encode)(out, next.as_ref());
-                out.extend_from_slice(b"\n\n");
             }
             if !matches!(next, Some(Ok(entry)) if !entry.is_last()) {
                 self.events = None;

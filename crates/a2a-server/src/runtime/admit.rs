@@ -15,6 +15,7 @@ use super::{EventStream, Runtime, Until};
 use crate::store::{Claim, Head, Record, Scope, StoreError, TaskKey, weight};
 
 /// A message that has passed the handler's checks.
+#[derive(Clone)]
 pub(crate) struct Admission {
     pub(crate) scope: Scope,
     pub(crate) message: Message,
@@ -36,6 +37,9 @@ impl Runtime {
         let runtime = self.clone();
         self.launch(async move {
             match admission.message.task_id.clone() {
+                Some(id) if admission.version == Version::V0_1 => {
+                    Box::pin(runtime.create_or_continue(id, admission)).await
+                }
                 Some(id) => Box::pin(runtime.follow_up(admission.scope.key(id), admission)).await,
                 None => runtime.create(TaskId::random(), admission).await,
             }
@@ -94,6 +98,31 @@ impl Runtime {
         answered.await.map_err(|_| Error::new(ErrorKind::Internal, "the turn could not start"))?
     }
 
+    /// In 0.1 the caller names the task, and an id that is not known creates it.
+    async fn create_or_continue(
+        self: &Arc<Self>,
+        id: TaskId,
+        mut admission: Admission,
+    ) -> Admitted {
+        let key = admission.scope.key(&id);
+        let exists =
+            async || self.store.read(&key, u64::MAX - 1).await.map(|record| record.is_some());
+        if !exists().await? {
+            // A reader may still hold the feed of an earlier task of this name that has been dropped.
+            self.hub
+                .find(&key)
+                .filter(|feed| feed.is_finished())
+                .inspect(|feed| self.hub.forget(feed));
+            match self.create(id, admission.clone()).await {
+                Err(error) if error.kind() == ErrorKind::UnsupportedOperation => {}
+                result => return result,
+            }
+        }
+        // 0.1 clients make up a new session for each message unless they are given one.
+        admission.message.context_id = None;
+        self.follow_up(key, admission).await
+    }
+
     async fn create(self: &Arc<Self>, id: TaskId, admission: Admission) -> Admitted {
         let Admission { scope, mut message, input, http, claim, needs_task, streamed, .. } =
             admission;
@@ -133,6 +162,9 @@ impl Runtime {
                 Err(StoreError::Duplicate) => {
                     let repeat = Box::pin(self.join(&scope, claim)).await?;
                     return Ok((repeat.ok_or(StoreError::Duplicate)?, None));
+                }
+                Err(StoreError::Conflict) => {
+                    return Err(unsupported(&task.id, state, "be created again"));
                 }
                 result => result?,
             };

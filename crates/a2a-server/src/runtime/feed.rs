@@ -182,6 +182,10 @@ impl Feed {
         Some(state.seq).filter(|seq| *seq > 0 && !state.fold.task().state().is_terminal())
     }
 
+    pub(super) fn is_finished(&self) -> bool {
+        lock(&self.state).fold.task().state().is_terminal()
+    }
+
     /// Whether readers were given a summary in place of the events that follow number `seq`.
     pub(super) fn skipped_past(&self, seq: u64) -> bool {
         let state = lock(&self.state);

@@ -152,16 +152,6 @@ macro_rules! suite {
 }
 pub(crate) use suite;
 
-mod jsonrpc_1_0 {
-    use super::*;
-
-    suite!(
-        Client::connect(listen(&builder(a2a_testbed::Script).build().unwrap()).await)
-            .await
-            .unwrap()
-    );
-}
-
 mod polling {
     use super::*;
 

@@ -11,3 +11,4 @@ mod scopes;
 mod sockets;
 mod stores;
 mod support;
+mod wires;

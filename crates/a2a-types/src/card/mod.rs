@@ -1,5 +1,7 @@
 //! The agent card: who an agent is, what it can do, and how to reach it.
 
+mod older;
+mod read;
 mod security;
 
 use std::collections::BTreeMap;
@@ -9,7 +11,8 @@ pub use security::*;
 use crate::{Binding, Error, Metadata, Version};
 
 record! {
-    /// Describes an agent to those who would call it.
+    write
+    /// Describes an agent to those who would call it. It reads the cards of all versions.
     ///
     /// ```
     /// use a2a_types::{AgentCard, AgentSkill};
@@ -58,6 +61,9 @@ fn strings(items: impl IntoIterator<Item: Into<String>>) -> Vec<String> {
 impl AgentCard {
     /// Where an agent publishes its card, below its base URL.
     pub const PATH: &str = "/.well-known/agent-card.json";
+
+    /// Where it was before protocol 0.3.
+    pub const OLDER_PATH: &str = "/.well-known/agent.json";
 
     /// The card of an agent at version 1.0.0 that takes and gives `text/plain`.
     pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
@@ -151,7 +157,7 @@ record! {
         /// Where.
         pub url: String = "url" [required],
         /// `JSONRPC`, `HTTP+JSON`, `GRPC`, or the URI of a custom binding.
-        pub protocol_binding: String = "protocolBinding" [required],
+        pub protocol_binding: String = "protocolBinding" | "transport" [required],
         /// What each request must give as its tenant.
         pub tenant: Option<String> = "tenant",
         /// The protocol's version, such as `1.0`.
@@ -199,6 +205,8 @@ record! {
         pub extensions: Vec<AgentExtension> = "extensions",
         /// Whether authenticated callers get a fuller card.
         pub extended_agent_card: Option<bool> = "extendedAgentCard",
+        /// Whether an agent older than 1.0 says that it keeps its tasks' earlier states.
+        pub state_transition_history: bool = "stateTransitionHistory" [older],
     }
 }
 
@@ -225,6 +233,7 @@ impl AgentExtension {
 }
 
 record! {
+    write
     /// Something that an agent can do.
     pub struct AgentSkill {
         /// Unique within the card.

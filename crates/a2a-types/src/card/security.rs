@@ -31,13 +31,30 @@ pub enum SecurityScheme {
     Unknown(Json),
 }
 
+impl SecurityScheme {
+    /// An `Authorization` header with this scheme, such as `Bearer`.
+    pub fn http(scheme: &str) -> Self {
+        Self::Http(HttpScheme { scheme: scheme.into(), ..HttpScheme::default() })
+    }
+
+    /// Its name in `WWW-Authenticate` and in a 0.1 card, if it has one.
+    pub fn challenge(&self) -> Option<&str> {
+        match self {
+            Self::Http(http) => Some(&http.scheme),
+            Self::OAuth2(_) | Self::OpenIdConnect(_) => Some("Bearer"),
+            Self::ApiKey(_) => Some("ApiKey"),
+            Self::MutualTls(_) | Self::Unknown(_) => None,
+        }
+    }
+}
+
 record! {
     /// A key in a header, the query or a cookie.
     pub struct ApiKeyScheme {
         /// A description for people.
         pub description: Option<String> = "description",
         /// `header`, `query` or `cookie`.
-        pub location: String = "location" [required],
+        pub location: String = "location" | "in" [required],
         /// The name of the header, parameter or cookie.
         pub name: String = "name" [required],
     }
@@ -121,6 +138,7 @@ record! {
 
 record! {
     read struct Members {
+        kind: String = "type",
         api_key_security_scheme: Option<ApiKeyScheme> = "apiKeySecurityScheme",
         http_auth_security_scheme: Option<HttpScheme> = "httpAuthSecurityScheme",
         oauth2_security_scheme: Option<OAuth2Scheme> = "oauth2SecurityScheme",
@@ -138,7 +156,16 @@ impl<'de> Deserialize<'de> for SecurityScheme {
             .or(members.oauth2_security_scheme.map(|scheme| Self::OAuth2(scheme.into())))
             .or(members.open_id_connect_security_scheme.map(Self::OpenIdConnect))
             .or(members.mtls_security_scheme.map(Self::MutualTls));
-        Ok(scheme.unwrap_or(Self::Unknown(json)))
+        // Before 1.0, the fields are in the object itself, beside a `type`.
+        let older = || match &*members.kind.to_ascii_lowercase() {
+            "apikey" => json.parse().map(Self::ApiKey).ok(),
+            "http" => json.parse().map(Self::Http).ok(),
+            "oauth2" => json.parse().map(Self::OAuth2).ok(),
+            "openidconnect" => json.parse().map(Self::OpenIdConnect).ok(),
+            "mutualtls" => json.parse().map(Self::MutualTls).ok(),
+            _ => None,
+        };
+        Ok(scheme.or_else(older).unwrap_or(Self::Unknown(json)))
     }
 }
 

@@ -238,6 +238,7 @@ pub(crate) fn card() -> BoxedStrategy<AgentCard> {
         push_notifications: any::<Option<bool>>(),
         extensions: few(extension),
         extended_agent_card: any::<Option<bool>>(),
+        state_transition_history: Just(false),
     });
     let provider = fields!(AgentProvider { url: word(), organization: word() });
     let signature =

@@ -4,5 +4,6 @@ mod arbitrary;
 mod errors;
 mod fold;
 mod json;
+mod real_cards;
 mod round_trip;
 mod wire;

@@ -1,8 +1,8 @@
 //! What is written is read back unchanged.
 
 use a2a_types::Timestamp;
+use a2a_types::{dialect::Dialect, read_json};
 use proptest::prelude::*;
-use serde_json::Deserializer;
 
 use crate::arbitrary::{operation, response, seeded, timestamp};
 
@@ -12,13 +12,13 @@ proptest! {
     #[test]
     fn every_request_survives_json(operation in operation()) {
         let json = serde_json::to_string(&operation)?;
-        prop_assert_eq!(operation.op().read(&mut Deserializer::from_str(&json))?, operation);
+        prop_assert_eq!(read_json(&json, Dialect::V1_0.request_reader(operation.op()))?, operation);
     }
 
     #[test]
     fn every_result_survives_json((op, response) in response()) {
         let json = serde_json::to_string(&response)?;
-        prop_assert_eq!(op.read_response(&mut Deserializer::from_str(&json))?, response);
+        prop_assert_eq!(read_json(&json, Dialect::V1_0.response_reader(op))?, response);
     }
 
     #[test]

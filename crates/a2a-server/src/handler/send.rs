@@ -1,0 +1,88 @@
+//! Sending a message: what is checked and settled before its turn is admitted.
+
+use a2a_types::{Error, Message, MessageId, Role, SendMessageRequest, Version, header};
+
+use super::{Call, Handler, no_webhooks, validate};
+use crate::EventStream;
+use crate::extension::RequestedExtensions;
+use crate::runtime::{Admission, Input};
+use crate::store::{Claim, Scope, digest};
+
+impl Handler {
+    pub(super) async fn send(
+        &self,
+        call: &mut Call,
+        scope: Scope,
+        request: SendMessageRequest,
+        streamed: bool,
+    ) -> Result<EventStream, Error> {
+        let SendMessageRequest { mut message, configuration, metadata, .. } = request;
+        let (configuration, oldest) =
+            (configuration.unwrap_or_default(), call.version == Version::V0_1);
+        if configuration.webhook.is_some() {
+            return Err(no_webhooks());
+        }
+        validate::media_types(&message, &self.0.card)?;
+        // In 0.1 the caller names the task too, and any send may be the one that creates it.
+        if let Some(id) = message.task_id.as_ref().filter(|_| oldest) {
+            self.check_unguessable(call, "id", id.as_bytes())?;
+        }
+        if let Some(id) =
+            message.context_id.as_ref().filter(|_| oldest || message.task_id.is_none())
+        {
+            self.check_unguessable(
+                call,
+                if oldest { "sessionId" } else { "message.contextId" },
+                id.as_bytes(),
+            )?;
+        }
+
+        // An agent that calls another often keeps its own role, but here it is the caller.
+        message.role = Role::User;
+        let claim = self.claim(call, &message)?;
+        if message.message_id.is_empty() {
+            message.message_id = MessageId::random();
+        }
+        let input = Input {
+            principal: call.principal().cloned(),
+            extensions: RequestedExtensions::active(
+                &call.parts,
+                &self.0.card.capabilities.extensions,
+            ),
+            accepted_output_modes: configuration.accepted_output_modes,
+            metadata,
+        };
+        let needs_task = oldest || (configuration.return_immediately && !streamed);
+        let (version, http) = (call.version, std::mem::take(&mut call.parts.extensions));
+        let admission =
+            Admission { scope, message, input, http, claim, version, needs_task, streamed };
+        let events = self.0.runtime.send(admission).await?;
+        Ok(events.history_length(call.history_length(configuration.history_length)))
+    }
+
+    /// What makes a repeat of this send recognisable, if anything does.
+    fn claim(&self, call: &Call, message: &Message) -> Result<Option<Claim>, Error> {
+        let named = call.header(header::IDEMPOTENCY_KEY);
+        if let Some(key) = named {
+            validate::id("Idempotency-Key", key, self.limits())?;
+            self.check_unguessable(call, "Idempotency-Key", key)?;
+        } else if call.principal().is_none() || message.message_id.is_empty() {
+            return Ok(None);
+        }
+        // The typed message, so that neither the dialect nor the JSON's layout matters. It holds
+        // the `messageId`, which makes it a key of its own.
+        let message = digest([&*serde_json::to_vec(message).expect("messages always encode")]);
+        let key = named.map_or(message, |key| digest([b"header", key]));
+        Ok(Some(Claim { key, message }))
+    }
+
+    /// Anonymous callers share one scope, where an id is the only proof of ownership.
+    fn check_unguessable(&self, call: &Call, field: &str, id: &[u8]) -> Result<(), Error> {
+        if id.len() >= 22 || call.local || self.0.single_user || call.principal().is_some() {
+            return Ok(());
+        }
+        let problem = "must be 22 characters or more, such as a UUID: callers without credentials \
+                       share one space of ids, where two of them could pick the same short one";
+        Err(Error::invalid(field, problem))
+    }
+}

@@ -1,0 +1,1 @@
+"""The Agent Development Kit, as a client."""

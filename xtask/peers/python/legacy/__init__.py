@@ -1,0 +1,1 @@
+"""What the peers from before protocol 1.0 share."""

@@ -1,0 +1,1 @@
+"""The agent2agent packages, for protocol 0.1."""

@@ -1,0 +1,1 @@
+"""The official SDK for protocol 0.2."""

@@ -1,0 +1,20 @@
+"""Serves the behaviour table with a2a-sdk 0.3, over JSON-RPC and REST."""
+
+import asyncio
+
+from a2a.server.apps import A2ARESTFastAPIApplication, A2AStarletteApplication
+from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.server.tasks import InMemoryTaskStore
+from a2a.types import AgentCard
+
+from common.serving import HOST, card, port_argument, serve
+from legacy.executor import Executor
+
+port = port_argument()
+url = f"http://{HOST}:{port}/"
+interfaces = [{"url": url, "transport": binding} for binding in ("JSONRPC", "HTTP+JSON")]
+agent_card = AgentCard.model_validate(card(url=url, additionalInterfaces=interfaces))
+handler = DefaultRequestHandler(Executor(), InMemoryTaskStore())
+app = A2AStarletteApplication(agent_card, handler).build()
+app.mount("/", A2ARESTFastAPIApplication(agent_card, handler).build())
+asyncio.run(serve(app, port))

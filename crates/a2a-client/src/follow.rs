@@ -201,7 +201,10 @@ impl Follow {
 
     /// Events that open with the whole task: a subscription, or else one poll.
     async fn reattach(&mut self, id: &TaskId) -> Result<(Events, Vec<String>), Error> {
-        if self.streams && self.client.target.version() > Version::V0_1 {
+        // A 0.1 subscription cannot say what was missed. Nor can the Python SDK's before 1.0, which
+        // also makes that server store each chunk twice.
+        let (version, is_python) = (self.client.target.version(), self.client.target.is_python);
+        if self.streams && version > if is_python { Version::V0_3 } else { Version::V0_1 } {
             let request = SubscribeRequest { tenant: self.tenant.clone(), id: id.clone() };
             let mut call = self.client.prepare(Operation::Subscribe(request));
             if let Some(last) = self.last_id.as_ref().and_then(|id| id.parse().ok()) {

@@ -54,7 +54,7 @@ async fn an_unusable_card_is_an_error_that_names_the_field() {
     for (card, field) in [
         ("{}", "name"),
         (r#"{"name": "Nowhere"}"#, "supportedInterfaces"),
-        (r#"{"name": "Odd", "skills": [{"id": []}]}"#, "skills[0].id"),
+        (r#"{"name": "Odd", "skills": [{"name": []}]}"#, "skills[0].name"),
     ] {
         let error = Mock::new([plain(card)]).builder().connect(HOME).await.unwrap_err();
         assert!(

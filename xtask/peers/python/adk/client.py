@@ -56,7 +56,7 @@ async def chunks_arrive_whole(url: str) -> None:
 
 async def a_file_comes_back(url: str) -> None:
     file = Part.from_bytes(data=bytes(range(256)), mime_type="application/octet-stream")
-    _, echoed = parts(await Conversation(url).say(Part(text="file"), file))
+    _, echoed = parts(await Conversation(url).say(Part(text="parts"), file))
     assert echoed.inline_data
     same(echoed.inline_data.data, bytes(range(256)))
 

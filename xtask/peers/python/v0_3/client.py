@@ -17,7 +17,7 @@ from legacy.shapes import event, old_message, upgrade
 HTTP_STATUSES = {
     checks.TASK_NOT_FOUND: [404],
     checks.TASK_NOT_CANCELABLE: [400, 409],
-    checks.UNSUPPORTED_OPERATION: [400],
+    checks.UNSUPPORTED_OPERATION: [400, 501],
     checks.INVALID_PARAMS: [400, 422],
 }
 

@@ -43,6 +43,15 @@ impl Client {
         ClientBuilder::default()
     }
 
+    /// The same client with one more interceptor, after those that it has.
+    #[must_use]
+    pub fn with_interceptor(&self, interceptor: impl crate::Interceptor) -> Self {
+        let mut chain = self.chain.chain.to_vec();
+        // The last is always the one that retries.
+        chain.insert(chain.len() - 1, Arc::new(interceptor));
+        Self { target: self.target.clone(), chain: Next { chain: chain.into(), at: 0 } }
+    }
+
     /// The agent's card.
     pub fn card(&self) -> &AgentCard {
         &self.target.card

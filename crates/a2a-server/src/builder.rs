@@ -8,20 +8,19 @@ use a2a_types::{
 };
 
 use crate::auth::{AuthLayer, Authenticator, Security};
-use crate::extension::ExtensionsLayer;
+use crate::extension::{Extension, ExtensionsLayer};
 use crate::handler::Core;
 use crate::http::{CardEndpoint, Endpoint, Origin, Shared};
 use crate::offer::Offer;
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, Settings};
 use crate::{Agent, Handler, Limits, Mount, Server, Store};
 
 /// Configures a [`Server`]. From [`Server::builder`].
 #[must_use]
 pub struct ServerBuilder {
     card: AgentCard,
-    runtime: Box<dyn FnOnce(Limits, u32) -> Runtime + Send>,
-    limits: Limits,
-    reruns: u32,
+    runtime: Box<dyn FnOnce(Settings) -> Runtime + Send>,
+    settings: Settings,
     public_url: Option<String>,
     behind_proxy: bool,
     single_user: bool,
@@ -31,17 +30,18 @@ pub struct ServerBuilder {
 
 impl ServerBuilder {
     pub(crate) fn new(card: AgentCard, agent: impl Agent, store: impl Store) -> Self {
-        Self {
+        let agent = Arc::new(agent);
+        let served = agent.clone();
+        agent.configure(Self {
             card,
-            runtime: Box::new(|limits, reruns| Runtime::new(agent, store, limits, reruns)),
-            limits: Limits::default(),
-            reruns: 0,
+            runtime: Box::new(|settings| Runtime::new(served, store, settings)),
+            settings: Settings::default(),
             public_url: None,
             behind_proxy: false,
             single_user: false,
             auth: None,
             offer: Offer::default(),
-        }
+        })
     }
 
     /// The URL that callers reach this server at. Without it, the card's URLs are made from each
@@ -63,6 +63,12 @@ impl ServerBuilder {
         let Security { schemes, requirements } = authenticator.security();
         (self.card.security_schemes, self.card.security_requirements) = (schemes, requirements);
         self.auth = Some(AuthLayer::new(authenticator));
+        self
+    }
+
+    /// Adds an extension, and declares it in the card.
+    pub fn extension(mut self, extension: impl Extension) -> Self {
+        self.settings.extensions.add(extension, &mut self.card.capabilities.extensions);
         self
     }
 
@@ -94,13 +100,13 @@ impl ServerBuilder {
     /// Runs a turn that a crash or a shutdown interrupted again, from its checkpoint, up to this
     /// many times. By default its task fails, since the agent's work may not be safe to repeat.
     pub fn reruns(mut self, times: u32) -> Self {
-        self.reruns = times;
+        self.settings.reruns = times;
         self
     }
 
     /// Changes limits and timers: `.limits(|limits| limits.request_bytes = 1 << 20)`.
     pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
-        change(&mut self.limits);
+        change(&mut self.settings.limits);
         self
     }
 
@@ -136,7 +142,10 @@ impl ServerBuilder {
         let optional =
             |extension: &AgentExtension| AgentExtension { required: false, ..extension.clone() };
         let extensions = ExtensionsLayer::new(card.capabilities.extensions.iter().map(optional));
-        let runtime = Arc::new((self.runtime)(self.limits.checked()?, self.reruns));
+        let runtime = Arc::new((self.runtime)(Settings {
+            limits: self.settings.limits.checked()?,
+            ..self.settings
+        }));
         runtime.start();
         let shared = Shared {
             handler: Handler(Arc::new(Core {

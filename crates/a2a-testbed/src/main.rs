@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use a2a_ext_timestamp::TimestampExtension;
 use a2a_grpc::Grpc;
 use a2a_server::auth::ApiKeys;
 use a2a_server::types::{AgentExtension, Version};
@@ -75,6 +76,7 @@ async fn main() -> Result<()> {
             builder(&args, Tck).await?.mount(grpc).versions([Version::V1_0]).single_user()
         }
     };
+    server = server.extension(TimestampExtension::new());
     if let Some(lease) = args.lease_ms {
         server = server.limits(|limits| limits.lease = Duration::from_millis(lease));
     }

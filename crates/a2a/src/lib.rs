@@ -15,6 +15,8 @@ pub mod test;
 
 #[cfg(feature = "client")]
 pub use a2a_client as client;
+#[cfg(feature = "timestamp")]
+pub use a2a_ext_timestamp as timestamp;
 #[cfg(feature = "grpc")]
 pub use a2a_grpc as grpc;
 #[cfg(feature = "server")]

@@ -32,6 +32,12 @@ pub trait Agent: Send + Sync + 'static {
     /// Runs one turn. It goes on if the caller leaves. If the task is canceled,
     /// [`Turn::cancelled`] fires, and the future is dropped after a short grace period.
     fn run(&self, turn: Turn) -> impl Future<Output = Result<Outcome, AgentError>> + Send;
+
+    /// Sets up what this agent needs of any server that serves it, such as an extension. It runs
+    /// before the application's own settings.
+    fn configure(&self, server: crate::ServerBuilder) -> crate::ServerBuilder {
+        server
+    }
 }
 
 /// Makes an agent of an async function or closure. A closure is cloned for each turn, so put
@@ -60,5 +66,9 @@ where
 impl<A: Agent> Agent for std::sync::Arc<A> {
     fn run(&self, turn: Turn) -> impl Future<Output = Result<Outcome, AgentError>> + Send {
         A::run(self, turn)
+    }
+
+    fn configure(&self, server: crate::ServerBuilder) -> crate::ServerBuilder {
+        A::configure(self, server)
     }
 }

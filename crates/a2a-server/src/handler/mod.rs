@@ -55,7 +55,7 @@ impl Handler {
     }
 
     /// Runs one operation. Afterwards `call` has the version to answer in.
-    pub async fn handle(&self, call: &mut Call, mut operation: Operation) -> Result<Reply, Error> {
+    pub async fn handle(&self, call: &mut Call, operation: Operation) -> Result<Reply, Error> {
         let Core { card, runtime, offer, .. } = &*self.0;
         runtime.start();
         let shared_name =
@@ -66,10 +66,11 @@ impl Handler {
             call.version = Version::V0_1;
         }
         offer.check(call.version)?;
-        let scope = self.scope(call, operation.tenant_mut().take())?;
+        let scope = self.scope(call, operation.tenant())?;
         RequestedExtensions::require(&call.parts, &card.capabilities.extensions)?;
         self.check_capability(&operation)?;
         validate::operation(&operation, call.version, self.limits())?;
+        runtime.extensions.on_request(call, &operation).await?;
 
         Ok(Reply::One(match operation {
             Operation::Send(request) => {
@@ -130,16 +131,16 @@ impl Handler {
         if call.version_is_guess { self.read(call, key).await.map(drop) } else { Ok(()) }
     }
 
-    fn scope(&self, call: &Call, tenant: Option<String>) -> Result<Scope, Error> {
+    fn scope(&self, call: &Call, tenant: Option<&str>) -> Result<Scope, Error> {
         let tenant = tenant.unwrap_or_default();
-        validate::id("tenant", &tenant, self.limits())?;
+        validate::id("tenant", tenant, self.limits())?;
         // An empty requirement is how a card says that credentials are optional.
         let requirements = &self.0.card.security_requirements;
         let open = requirements.is_empty() || requirements.iter().any(|r| r.schemes.is_empty());
         let owner = match call.principal() {
             None if open => Arc::default(),
             None => return Err(crate::auth::unauthenticated("this agent requires credentials")),
-            Some(principal) if principal.may_use(&tenant) => principal.owner().clone(),
+            Some(principal) if principal.may_use(tenant) => principal.owner().clone(),
             Some(_) => {
                 let message = format!("the caller may not use the tenant {tenant:?}");
                 return Err(Error::new(ErrorKind::PermissionDenied, message));

@@ -29,16 +29,25 @@ pub(crate) use self::drive::TurnState;
 use self::hub::Hub;
 pub use self::hub::Wakeups;
 pub(crate) use self::notes::{Input, Notes, messages};
+use crate::extension::Installed;
 use crate::store::{DynStore, ReplicaId, Store, TaskKey};
 use crate::{Agent, AgentError, BoxFuture, Limits, Outcome, Turn};
 
 type RunAgent = dyn Fn(Turn) -> BoxFuture<'static, Result<Outcome, AgentError>> + Send + Sync;
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub(crate) limits: Limits,
+    pub(crate) reruns: u32,
+    pub(crate) extensions: Installed,
+}
 
 pub(crate) struct Runtime {
     agent: Box<RunAgent>,
     pub(crate) store: Arc<dyn DynStore>,
     pub(crate) limits: Limits,
     reruns: u32,
+    pub(crate) extensions: Installed,
     replica: ReplicaId,
     hub: Arc<Hub>,
     /// The last time given out, in microseconds.
@@ -57,8 +66,9 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    pub(crate) fn new(agent: impl Agent, store: impl Store, limits: Limits, reruns: u32) -> Self {
-        let (agent, store): (_, Arc<dyn DynStore>) = (Arc::new(agent), Arc::new(store));
+    pub(crate) fn new(agent: Arc<impl Agent>, store: impl Store, settings: Settings) -> Self {
+        let Settings { limits, reruns, extensions } = settings;
+        let store: Arc<dyn DynStore> = Arc::new(store);
         let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
         Self {
             agent: Box::new(move |turn| {
@@ -69,6 +79,7 @@ impl Runtime {
             store,
             limits,
             reruns,
+            extensions,
             replica: (high ^ low) as i64,
             clock: AtomicI64::new(0),
             running: AtomicUsize::new(0),

@@ -65,6 +65,9 @@ impl Writer {
         claim: Option<Claim>,
     ) -> Result<Arc<[Event]>, StoreError> {
         let attempt = self.notes.live.as_ref().map(|live| live.started);
+        let active = self.notes.live.as_ref().map_or(&[][..], |live| &live.input.extensions);
+        // The runtime's own events go on without the extension, or its task could never end.
+        let spoiled = !self.runtime.extensions.on_events(active, &mut events) && self.driving;
         self.stamp(&mut events);
         if self.head.state.is_terminal() {
             self.notes_changed |= self.notes.live.take().is_some();
@@ -81,7 +84,8 @@ impl Writer {
             claim,
             replica: self.runtime.replica,
         };
-        match self.commit(&commit).await {
+        let panicked = || Err(StoreError::Failed("an extension panicked".into()));
+        match if spoiled { panicked() } else { self.commit(&commit).await } {
             Ok(seq) => {
                 self.seq = seq;
                 self.feed.publish(&commit.events, self.seq, self.head.visible, self.driving);

@@ -4,6 +4,7 @@ mod behaviour;
 mod client_side;
 mod conversation;
 mod duplicates;
+mod extensions;
 mod lifecycle;
 mod peer;
 mod recovery;

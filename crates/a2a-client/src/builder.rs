@@ -12,15 +12,14 @@ use url::Url;
 
 use crate::call::DynInterceptor;
 use crate::credentials::secret_header;
-use crate::discovery::{Cache, Discovery, Found, parse_address};
-use crate::http::{Http, is_loopback, same_origin, shown};
+use crate::discovery::{Cache, Discovery, Found, Verify, parse_address, verified};
+use crate::http::{Http, Stack, same_origin, shown};
 use crate::target::{Route, Target};
 use crate::transport::{DynTransport, JsonTransport};
 use crate::{
-    BoxError, Call, Client, Error, Interceptor, Limits, Next, Retry, Transport, interceptor_fn,
+    BoxError, Call, Client, Credentials, Error, Interceptor, Limits, Next, Retry, Transport,
+    interceptor_fn,
 };
-
-type Configure = dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync;
 
 /// Makes clients. Those of one builder share its connections and its cache of cards.
 #[derive(Clone, Default)]
@@ -34,12 +33,10 @@ pub struct ClientBuilder {
     version: Option<Version>,
     binding: Option<Binding>,
     limits: Limits,
-    configure: Vec<Arc<Configure>>,
-    /// The caller's own HTTP stack, which may add credentials that cannot be seen from here.
-    own_http: Option<Http>,
-    /// The reqwest clients, each made when first needed: for other hosts and for plain HTTP on
-    /// loopback, and then the same that speak only HTTP/2.
-    default_http: Arc<[OnceLock<reqwest::Client>; 4]>,
+    stack: Stack,
+    credentials: Option<Credentials>,
+    has_certificate: bool,
+    verify: Option<Arc<Verify>>,
     cache: Cache,
 }
 
@@ -48,6 +45,44 @@ impl ClientBuilder {
     pub fn interceptor(mut self, interceptor: impl Interceptor) -> Self {
         self.interceptors.push(Arc::new(interceptor));
         self
+    }
+
+    /// Sends whichever of these each agent's card asks for. If they do not meet its requirements,
+    /// making the client fails, and says what is missing.
+    pub fn credentials(self, credentials: Credentials) -> Self {
+        Self { credentials: Some(credentials), ..self }
+    }
+
+    /// Presents a client certificate. `pem` holds its chain and its private key.
+    #[cfg(feature = "tls")]
+    pub fn client_certificate(mut self, pem: impl Into<Vec<u8>>) -> Self {
+        let pem = pem.into();
+        self.stack.configure(
+            true,
+            Arc::new(move |builder| Ok(builder.identity(reqwest::Identity::from_pem(&pem)?))),
+        );
+        Self { has_certificate: true, cache: Cache::default(), ..self }
+    }
+
+    /// Trusts the certificate authorities in `pem` as well as the platform's.
+    #[cfg(feature = "tls")]
+    pub fn private_ca(mut self, pem: impl Into<Vec<u8>>) -> Self {
+        let pem = pem.into();
+        let trust = move |builder: reqwest::ClientBuilder| {
+            Ok(builder.tls_certs_merge(reqwest::Certificate::from_pem_bundle(&pem)?))
+        };
+        self.stack.configure(false, Arc::new(trust));
+        self
+    }
+
+    /// Takes only cards, public or extended, that one of these keys signed, and uses only what the
+    /// signature covers.
+    #[cfg(feature = "signing")]
+    pub fn verify_cards(self, keys: a2a_types::jws::KeySet) -> Self {
+        let verify = move |json: &str| {
+            keys.verify_card(json).map_err(|error| format!("signatures: {error}"))
+        };
+        Self { verify: Some(Arc::new(verify)), cache: Cache::default(), ..self }
     }
 
     /// Sends a header with every request, the one for the card included. It counts as a credential.
@@ -89,7 +124,8 @@ impl ClientBuilder {
     /// Changes limits and timers: `.limits(|limits| limits.timeout = Some(duration))`.
     pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
         change(&mut self.limits);
-        Self { default_http: Arc::default(), ..self }
+        self.stack.renew();
+        self
     }
 
     /// Adds a transport. It is preferred to the built-in ones for the interfaces that it supports.
@@ -103,22 +139,19 @@ impl ClientBuilder {
         mut self,
         change: impl Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync + 'static,
     ) -> Self {
-        self.configure.push(Arc::new(change));
-        Self { default_http: Arc::default(), cache: Cache::default(), ..self }
+        self.stack.configure(true, Arc::new(move |builder| Ok(change(builder))));
+        Self { cache: Cache::default(), ..self }
     }
 
     /// Uses your own reqwest client. Build it with `redirect::Policy::none()`: redirects are then
     /// followed here, where credentials are kept from other origins.
-    pub fn http_client(self, client: reqwest::Client) -> Self {
-        Self {
-            own_http: Some(Http::reqwest(move |_| Ok(client.clone()))),
-            cache: Cache::default(),
-            ..self
-        }
+    pub fn http_client(mut self, client: reqwest::Client) -> Self {
+        self.stack.own = Some(Http::reqwest(move |_| Ok(client.clone())));
+        Self { cache: Cache::default(), ..self }
     }
 
     /// Sends HTTP requests to a tower service in place of the network.
-    pub fn service<S, B>(self, service: S) -> Self
+    pub fn service<S, B>(mut self, service: S) -> Self
     where
         S: Service<
                 http::Request<Full<Bytes>>,
@@ -129,7 +162,8 @@ impl ClientBuilder {
         S: Clone + Send + Sync + 'static,
         B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
     {
-        Self { own_http: Some(Http::service(service)), cache: Cache::default(), ..self }
+        self.stack.own = Some(Http::service(service));
+        Self { cache: Cache::default(), ..self }
     }
 
     /// Fetches the card of the agent at `address`, or takes it from the cache while it is fresh.
@@ -140,8 +174,13 @@ impl ClientBuilder {
 
     async fn find(&self, address: &Url) -> Result<Found, Error> {
         let (http, headers) = (self.http(), self.header_map()?);
-        let discovery =
-            Discovery { http: &http, cache: &self.cache, headers: &headers, limits: &self.limits };
+        let discovery = Discovery {
+            http: &http,
+            cache: &self.cache,
+            headers: &headers,
+            limits: &self.limits,
+            verify: self.verify.as_deref(),
+        };
         crate::http::within(self.limits.timeout, discovery.find(address)).await
     }
 
@@ -153,7 +192,8 @@ impl ClientBuilder {
 
     /// Makes a client from a card that you have, and trusts the URLs in it with credentials.
     pub fn from_card(&self, card: impl Into<Arc<AgentCard>>) -> Result<Client, Error> {
-        self.client(Found { card: card.into(), is_python: false }, None)
+        let card = verified(self.verify.as_deref(), card.into())?;
+        self.client(Found { card, is_python: false }, None)
     }
 
     fn client(&self, found: Found, address: Option<Url>) -> Result<Client, Error> {
@@ -195,7 +235,13 @@ impl ClientBuilder {
             self.trusted.iter().map(|url| parse_address(url)).collect::<Result<Vec<_>, _>>()?;
         let trusted =
             address.is_none() || address.iter().chain(&also).any(|named| same_origin(named, &url));
+        let plan = self
+            .credentials
+            .as_ref()
+            .map(|given| given.plan(&card, &self.http(), self.has_certificate));
+        let plan = plan.transpose()?.map(|plan| Arc::new(plan) as Arc<dyn DynInterceptor>);
         let target = Target {
+            verify: self.verify.clone(),
             routes,
             proven: OnceLock::new(),
             url,
@@ -208,7 +254,7 @@ impl ClientBuilder {
             card,
         };
         let retry: Arc<dyn DynInterceptor> = Arc::new(self.retry.clone());
-        let chain = self.interceptors.iter().cloned().chain([retry]).collect();
+        let chain = self.interceptors.iter().cloned().chain(plan).chain([retry]).collect();
         Ok(Client { target: target.into(), chain: Next { chain, at: 0 } })
     }
 
@@ -222,41 +268,7 @@ impl ClientBuilder {
     }
 
     fn http(&self) -> Http {
-        if let Some(http) = &self.own_http {
-            return http.clone();
-        }
-        let (clients, configure) = (self.default_http.clone(), self.configure.clone());
-        let connect_timeout = self.limits.connect_timeout;
-        Http::reqwest(move |request| {
-            let local = request.url().scheme() == "http" && is_loopback(request.url());
-            let http2 = request.version() == http::Version::HTTP_2;
-            let slot = &clients[usize::from(local) + 2 * usize::from(http2)];
-            if let Some(client) = slot.get() {
-                return Ok(client.clone());
-            }
-            let mut builder = reqwest::Client::builder()
-                .user_agent(concat!("a2a-client/", env!("CARGO_PKG_VERSION")))
-                .connect_timeout(connect_timeout)
-                // Below the time for which servers keep an idle connection, so that none is reused
-                // just as it closes.
-                .pool_idle_timeout(std::time::Duration::from_secs(4));
-            if http2 {
-                builder = builder.http2_prior_knowledge();
-            }
-            if local {
-                // A proxy cannot reach this machine's loopback, and loading the trusted roots
-                // would take longer than a local call.
-                builder = builder.no_proxy();
-                #[cfg(feature = "tls")]
-                {
-                    builder = builder.tls_certs_only([]);
-                }
-            }
-            let builder = configure.iter().fold(builder, |builder, change| change(builder));
-            let client = builder.redirect(reqwest::redirect::Policy::none()).build()?;
-            Ok(slot.get_or_init(|| client).clone())
-        })
-        .opaque(!self.configure.is_empty())
+        self.stack.http(self.limits.connect_timeout)
     }
 }
 

@@ -43,12 +43,11 @@ impl Client {
         ClientBuilder::default()
     }
 
-    /// The same client with one more interceptor, after those that it has.
+    /// The same client with one more interceptor, around those that it has.
     #[must_use]
     pub fn with_interceptor(&self, interceptor: impl crate::Interceptor) -> Self {
         let mut chain = self.chain.chain.to_vec();
-        // The last is always the one that retries.
-        chain.insert(chain.len() - 1, Arc::new(interceptor));
+        chain.insert(0, Arc::new(interceptor));
         Self { target: self.target.clone(), chain: Next { chain: chain.into(), at: 0 } }
     }
 
@@ -150,7 +149,8 @@ impl Client {
     /// Gets the card that the agent shows to authenticated callers.
     pub async fn extended_card(&self) -> Result<AgentCard, Error> {
         let response = self.one(Operation::ExtendedCard(ExtendedCardRequest::default())).await?;
-        expect!(Card, response).map(|card| *card)
+        crate::discovery::verified(self.target.verify.as_deref(), expect!(Card, response)?.into())
+            .map(Arc::unwrap_or_clone)
     }
 
     async fn one(&self, operation: Operation) -> Result<Response, Error> {

@@ -51,6 +51,22 @@ pub(crate) struct Discovery<'a> {
     pub(crate) cache: &'a Cache,
     pub(crate) headers: &'a HeaderMap,
     pub(crate) limits: &'a Limits,
+    pub(crate) verify: Option<&'a Verify>,
+}
+
+/// Gives what a card's signature covers, or says why it does not hold.
+pub(crate) type Verify = dyn Fn(&str) -> Result<AgentCard, String> + Send + Sync;
+
+/// Checks a card that has already been read.
+pub(crate) fn verified(
+    verify: Option<&Verify>,
+    card: Arc<AgentCard>,
+) -> Result<Arc<AgentCard>, Error> {
+    let Some(verify) = verify else { return Ok(card) };
+    let covered = verify(&serde_json::to_string(&*card).expect("cards always encode"));
+    covered
+        .map(Arc::new)
+        .map_err(|reason| Error::Discovery { url: format!("{:?}", card.name), reason })
 }
 
 /// Reads an address as people type it. A bare host means HTTPS, or HTTP on loopback.
@@ -153,7 +169,7 @@ impl Discovery<'_> {
             _ if head.status.is_success() => {
                 let options = CacheOptions { shared: false, ..CacheOptions::default() };
                 (
-                    Found::new(read_card(&body, &found_at)?, &head.headers),
+                    Found::new(read_card(&body, &found_at, self.verify)?, &head.headers),
                     CachePolicy::new_options(&wanted, &head, now, options),
                 )
             }
@@ -170,13 +186,16 @@ impl Discovery<'_> {
     }
 }
 
-fn read_card(body: &[u8], found_at: &Url) -> Result<AgentCard, Error> {
+fn read_card(body: &[u8], found_at: &Url, verify: Option<&Verify>) -> Result<AgentCard, Error> {
     let unusable = |reason: String| Error::Discovery { url: shown(found_at), reason };
     let text = str::from_utf8(body).map_err(|error| unusable(error.to_string()))?;
     // A card is often a file that somebody saved, and some editors begin it with a byte order mark.
     let text = text.trim_start_matches('\u{feff}');
     let mut card: AgentCard =
         a2a_types::read_json(text, PhantomData).map_err(|e| unusable(e.to_string()))?;
+    if let Some(verify) = verify {
+        card = verify(text).map_err(unusable)?;
+    }
     if card.name.is_empty() {
         return Err(unusable("name: a card must have one".into()));
     }

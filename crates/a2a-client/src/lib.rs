@@ -38,7 +38,7 @@ pub use a2a_types as types;
 pub use crate::builder::ClientBuilder;
 pub use crate::call::{Answer, Call, Events, Interceptor, Next, Payload, Received, interceptor_fn};
 pub use crate::client::Client;
-pub use crate::credentials::Bearer;
+pub use crate::credentials::{Bearer, Credentials, OAuthClient, Token};
 pub use crate::error::Error;
 pub use crate::limits::Limits;
 pub use crate::reply::Reply;

@@ -21,6 +21,7 @@ pub(crate) struct Target {
     pub(crate) transport: Arc<dyn DynTransport>,
     pub(crate) headers: HeaderMap,
     pub(crate) limits: Limits,
+    pub(crate) verify: Option<Arc<crate::discovery::Verify>>,
     /// Whether the user named the endpoint's origin.
     pub(crate) trusted: bool,
     /// Whether the card came from a Python web server, and so likely from the official Python SDK.

@@ -4,10 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use a2a_types::{
-    AgentCard, AgentExtension, AgentSkill, Binding, Error, IDEMPOTENCY_EXTENSION, Version,
+    AgentCapabilities, AgentCard, AgentExtension, AgentSkill, Binding, Error,
+    IDEMPOTENCY_EXTENSION, Version,
 };
 
-use crate::auth::{AuthLayer, Authenticator, Security};
+use crate::auth::{AuthLayer, Authenticator, DynPolicy, Policy, Principal, Security};
+use crate::cards::Cards;
 use crate::extension::{Extension, ExtensionsLayer};
 use crate::handler::Core;
 use crate::http::{CardEndpoint, Endpoint, Origin, Shared};
@@ -25,7 +27,11 @@ pub struct ServerBuilder {
     behind_proxy: bool,
     single_user: bool,
     auth: Option<AuthLayer>,
+    policies: Vec<Box<dyn DynPolicy>>,
     offer: Offer,
+    cards: Cards,
+    #[cfg(feature = "tls")]
+    tls: Option<crate::Tls>,
 }
 
 impl ServerBuilder {
@@ -40,7 +46,11 @@ impl ServerBuilder {
             behind_proxy: false,
             single_user: false,
             auth: None,
+            policies: Vec::new(),
             offer: Offer::default(),
+            cards: Cards::default(),
+            #[cfg(feature = "tls")]
+            tls: None,
         })
     }
 
@@ -58,12 +68,67 @@ impl ServerBuilder {
         self
     }
 
-    /// Requires credentials for everything but the public card, and says so in the card.
+    /// Requires credentials for everything but the public card, and says so in the card. It replaces
+    /// an earlier authenticator: combine several with [`Authenticator::or`] and [`Authenticator::and`].
     pub fn auth(mut self, authenticator: impl Authenticator) -> Self {
         let Security { schemes, requirements } = authenticator.security();
         (self.card.security_schemes, self.card.security_requirements) = (schemes, requirements);
         self.auth = Some(AuthLayer::new(authenticator));
         self
+    }
+
+    /// Adds a policy. An operation runs only if every policy allows it.
+    pub fn policy(mut self, policy: impl Policy) -> Self {
+        self.policies.push(Box::new(policy));
+        self
+    }
+
+    /// Gives authenticated callers an extended card, which `extend` makes from the public one. Its
+    /// interfaces, capabilities and security stay as they are.
+    pub fn extended_card(
+        mut self,
+        extend: impl Fn(AgentCard, &Principal) -> AgentCard + Send + Sync + 'static,
+    ) -> Self {
+        self.cards.extend = Some(Box::new(extend));
+        self
+    }
+
+    /// Signs the cards with this key too. That needs a [`public_url`](Self::public_url).
+    #[cfg(feature = "signing")]
+    pub fn sign_card(mut self, key: a2a_types::jws::SigningKey) -> Self {
+        self.cards.signers.push(Box::new(move |card| key.sign_card(card)));
+        self
+    }
+
+    /// Makes [`Server::serve`] speak TLS.
+    #[cfg(feature = "tls")]
+    pub fn tls(mut self, tls: crate::Tls) -> Self {
+        self.tls = Some(tls);
+        self
+    }
+
+    /// Settles who checks client certificates, and has the card ask for them.
+    #[cfg(feature = "tls")]
+    fn secure(mut self) -> Result<(Self, Option<tokio_rustls::TlsAcceptor>), Error> {
+        use crate::auth::ClientCertificate;
+        let Some(tls) = self.tls.take() else { return Ok((self, None)) };
+        if tls.is_mutual() && self.auth.is_none() {
+            self = self.auth(ClientCertificate);
+        }
+        let card = &mut self.card;
+        let checked_later = card
+            .security_schemes
+            .values()
+            .any(|s| matches!(s, a2a_types::SecurityScheme::MutualTls(_)));
+        if tls.is_mutual() && !checked_later {
+            for (name, scheme) in ClientCertificate.security().schemes {
+                card.security_requirements
+                    .iter_mut()
+                    .for_each(|r| drop(r.schemes.insert(name.clone(), Vec::new())));
+                card.security_schemes.insert(name, scheme);
+            }
+        }
+        Ok((self, Some(tls.acceptor(checked_later)?)))
     }
 
     /// Adds an extension, and declares it in the card.
@@ -112,29 +177,18 @@ impl ServerBuilder {
 
     /// Builds the server, or names the field or setting that cannot be used.
     pub fn build(self) -> Result<Server, Error> {
-        let mut card = self.card;
-        if card.skills.is_empty() {
-            let skill =
-                AgentSkill::new("default", &card.description).tags([card.name.to_lowercase()]);
-            card.skills.push(AgentSkill { name: card.name.clone(), ..skill });
-        }
-        // The card says what is mounted, so a signature made before that no longer covers it.
-        card.signatures.clear();
-        let capabilities = &mut card.capabilities;
-        capabilities.streaming = Some(capabilities.streaming != Some(false));
-        (capabilities.push_notifications, capabilities.extended_agent_card) = (Some(false), None);
-        capabilities.state_transition_history = false;
-        if card.extension(IDEMPOTENCY_EXTENSION).is_none() {
-            let description = "A send that repeats an Idempotency-Key joins the first one.";
-            card.capabilities
-                .extensions
-                .push(AgentExtension::new(IDEMPOTENCY_EXTENSION, description));
-        }
-        card.validate()?;
-
-        let offer = self.offer.checked()?;
-        let origin = match (&self.public_url, self.behind_proxy) {
+        #[cfg(feature = "tls")]
+        let (this, tls) = self.secure()?;
+        #[cfg(not(feature = "tls"))]
+        let this = self;
+        let card = this.derived_card()?;
+        let Self { runtime, settings, cards, policies, single_user, auth, .. } = this;
+        let origin = match (&this.public_url, this.behind_proxy) {
             (Some(url), _) => Origin::public(url)?,
+            // Whoever sent a request could otherwise have any host's name signed.
+            (None, _) if !cards.signers.is_empty() => {
+                return Err(Error::invalid("public_url", "is required to sign the card"));
+            }
             (None, true) => Origin::Proxy,
             (None, false) => Origin::Request,
         };
@@ -142,25 +196,55 @@ impl ServerBuilder {
         let optional =
             |extension: &AgentExtension| AgentExtension { required: false, ..extension.clone() };
         let extensions = ExtensionsLayer::new(card.capabilities.extensions.iter().map(optional));
-        let runtime = Arc::new((self.runtime)(Settings {
-            limits: self.settings.limits.checked()?,
-            ..self.settings
-        }));
+        let offer = this.offer.checked()?;
+        let runtime =
+            Arc::new(runtime(Settings { limits: settings.limits.checked()?, ..settings }));
         runtime.start();
         let shared = Shared {
             handler: Handler(Arc::new(Core {
                 card,
+                cards,
                 runtime,
+                origin,
                 offer,
-                single_user: self.single_user,
+                policies,
+                single_user,
             })),
             card: CardEndpoint::new(),
-            origin,
-            auth: self.auth,
+            #[cfg(feature = "tls")]
+            tls,
+            auth,
             extensions,
             reading: 0.into(),
         };
         Ok(Server { endpoint: Endpoint { shared: shared.into(), local: false } })
+    }
+
+    /// The author's card with its defaults, and with what this server really does.
+    fn derived_card(&self) -> Result<AgentCard, Error> {
+        let mut card = self.card.clone();
+        if card.skills.is_empty() {
+            let skill =
+                AgentSkill::new("default", &card.description).tags([card.name.to_lowercase()]);
+            card.skills.push(AgentSkill { name: card.name.clone(), ..skill });
+        }
+        // A signature from before these changes no longer covers the card.
+        card.signatures.clear();
+        card.capabilities = AgentCapabilities {
+            streaming: Some(card.capabilities.streaming != Some(false)),
+            push_notifications: Some(false),
+            extended_agent_card: self.cards.extend.is_some().then_some(true),
+            state_transition_history: false,
+            ..card.capabilities
+        };
+        if card.extension(IDEMPOTENCY_EXTENSION).is_none() {
+            let description = "A send that repeats an Idempotency-Key joins the first one.";
+            card.capabilities
+                .extensions
+                .push(AgentExtension::new(IDEMPOTENCY_EXTENSION, description));
+        }
+        self.policies.iter().for_each(|policy| policy.describe(&mut card));
+        card.validate().map(|()| card)
     }
 }
 

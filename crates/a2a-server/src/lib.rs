@@ -16,6 +16,7 @@
 mod agent;
 pub mod auth;
 mod builder;
+mod cards;
 pub mod extension;
 mod handler;
 mod http;
@@ -34,6 +35,8 @@ pub use crate::agent::{
 pub use crate::builder::ServerBuilder;
 pub use crate::handler::{Call, Handler, Reply};
 pub use crate::http::Body;
+#[cfg(feature = "tls")]
+pub use crate::http::Tls;
 pub use crate::limits::Limits;
 pub use crate::mount::Mount;
 pub use crate::runtime::{Entry, EventStream};

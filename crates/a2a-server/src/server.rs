@@ -107,10 +107,10 @@ where
         let host = if self.endpoint.local { check_loopback_host(&parts) } else { Ok(()) };
         let response = if let Err(error) = host {
             refuse(&parts, &error)
-        } else if card_request(&parts.method, shared.origin.inner_path(parts.uri.path()))
+        } else if card_request(&parts.method, shared.handler.0.origin.inner_path(parts.uri.path()))
             == Some("")
         {
-            shared.card.respond(&shared.handler.0, &shared.origin, &parts)
+            shared.card.respond(&shared.handler.0, &parts)
         } else {
             // None of these services ever has to be waited for.
             let request = Request::from_parts(parts, body);

@@ -88,6 +88,9 @@ async fn main() -> Result<()> {
         }
         server = server.auth(keys);
     }
+    if matches!(args.tck, Some(Mode::Full)) {
+        server = server.extended_card(|card, _| card);
+    }
     if args.open_listing {
         server = server.single_user();
     }

@@ -24,6 +24,8 @@ mod event;
 mod fold;
 mod id;
 mod json;
+#[cfg(feature = "jws")]
+pub mod jws;
 mod message;
 mod operation;
 mod part;

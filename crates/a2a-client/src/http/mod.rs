@@ -2,6 +2,7 @@
 
 mod origin;
 mod sse;
+mod stack;
 
 use std::future::poll_fn;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
 pub(crate) use origin::{is_loopback, is_public_header, same_origin, shown};
 pub(crate) use sse::Parser;
+pub(crate) use stack::Stack;
 use tower_service::Service;
 use url::Url;
 

@@ -107,6 +107,20 @@ impl Principal {
         self.0.data.get()
     }
 
+    /// A key for an application and a token for its user must not make all its users one owner.
+    pub(super) fn together_with(self, other: &Self) -> Self {
+        self.change(|inner| {
+            inner.owner =
+                format!("both:{}:{}:{}", inner.owner.len(), inner.owner, other.owner()).into();
+            inner.scopes.extend_from_slice(other.scopes());
+            inner.tenants = inner.tenants.take().or_else(|| other.0.tenants.clone());
+            inner
+                .tenants
+                .iter_mut()
+                .for_each(|tenants| tenants.retain(|tenant| other.may_use(tenant)));
+        })
+    }
+
     pub(crate) fn may_use(&self, tenant: &str) -> bool {
         let listed = |tenants: &Vec<String>| tenants.iter().any(|allowed| allowed == tenant);
         tenant.is_empty() || self.0.tenants.as_ref().is_none_or(listed)

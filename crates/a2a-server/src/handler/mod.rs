@@ -14,7 +14,10 @@ use a2a_types::{
 pub use call::Call;
 pub(crate) use call::declared_version;
 
+use crate::auth::DynPolicy;
+use crate::cards::Cards;
 use crate::extension::RequestedExtensions;
+use crate::http::Origin;
 use crate::offer::Offer;
 use crate::runtime::{Notes, Runtime, Until};
 use crate::store::{Record, Scope, TaskKey};
@@ -28,15 +31,11 @@ pub struct Handler(pub(crate) Arc<Core>);
 pub(crate) struct Core {
     pub(crate) card: AgentCard,
     pub(crate) runtime: Arc<Runtime>,
+    pub(crate) cards: Cards,
+    pub(crate) origin: Origin,
     pub(crate) offer: Offer,
+    pub(crate) policies: Vec<Box<dyn DynPolicy>>,
     pub(crate) single_user: bool,
-}
-
-impl Core {
-    /// The card with its interfaces below `base`, which has no final slash.
-    pub(crate) fn card_at(&self, base: &str) -> AgentCard {
-        AgentCard { supported_interfaces: self.offer.interfaces(base), ..self.card.clone() }
-    }
 }
 
 /// The answer to an operation.
@@ -67,6 +66,9 @@ impl Handler {
         }
         offer.check(call.version)?;
         let scope = self.scope(call, operation.tenant())?;
+        for policy in &self.0.policies {
+            policy.check(call, &operation).await?;
+        }
         RequestedExtensions::require(&call.parts, &card.capabilities.extensions)?;
         self.check_capability(&operation)?;
         validate::operation(&operation, call.version, self.limits())?;
@@ -110,10 +112,7 @@ impl Handler {
             | Operation::GetWebhook(_)
             | Operation::ListWebhooks(_)
             | Operation::DeleteWebhook(_) => return Err(no_webhooks()),
-            Operation::ExtendedCard(_) => {
-                let message = "this agent has no extended card";
-                return Err(Error::new(ErrorKind::UnsupportedOperation, message));
-            }
+            Operation::ExtendedCard(_) => Response::Card(self.0.extended_card(call)?.into()),
         }))
     }
 

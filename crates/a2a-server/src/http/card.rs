@@ -29,8 +29,8 @@ impl CardEndpoint {
         Self { modified: httpdate::fmt_http_date(SystemTime::now()) }
     }
 
-    pub(crate) fn respond(&self, core: &Core, origin: &Origin, request: &Parts) -> Response<Body> {
-        let base = match origin.base(request) {
+    pub(crate) fn respond(&self, core: &Core, request: &Parts) -> Response<Body> {
+        let base = match core.origin.base(request) {
             Ok(base) => base,
             Err(error) => return refuse_with(StatusCode::BAD_REQUEST, request, &error),
         };
@@ -53,7 +53,7 @@ impl CardEndpoint {
             *response.status_mut() = StatusCode::NOT_MODIFIED;
         }
         // A card made from one request's headers must not be handed to others by a shared cache.
-        let fixed = matches!(origin, Origin::Public { .. });
+        let fixed = matches!(core.origin, Origin::Public { .. });
         let caching = if fixed { "public, max-age=300" } else { "private, max-age=300" };
         for (name, value) in [
             (CACHE_CONTROL, caching),

@@ -13,7 +13,7 @@ use http::{HeaderValue, Method, Request, Response, StatusCode};
 use tower_service::Service;
 
 use super::envelope::{A2A_JSON, refuse, refuse_with};
-use super::{Body, CardEndpoint, Origin, json, read};
+use super::{Body, CardEndpoint, json, read};
 use crate::auth::AuthLayer;
 use crate::extension::ExtensionsLayer;
 use crate::handler::declared_version;
@@ -24,7 +24,8 @@ use crate::{BoxError, BoxFuture, Call, Handler};
 pub(crate) struct Shared {
     pub(crate) handler: Handler,
     pub(crate) card: CardEndpoint,
-    pub(crate) origin: Origin,
+    #[cfg(feature = "tls")]
+    pub(crate) tls: Option<tokio_rustls::TlsAcceptor>,
     pub(crate) auth: Option<AuthLayer>,
     pub(crate) extensions: ExtensionsLayer,
     /// The bytes of all request bodies that are being read.
@@ -42,9 +43,9 @@ impl Endpoint {
     where
         B: http_body::Body<Error: Into<BoxError>>,
     {
-        let Shared { handler, origin, reading, .. } = &*self.shared;
+        let Shared { handler, reading, .. } = &*self.shared;
         let (offer, uri) = (&handler.0.offer, parts.uri.clone());
-        let path = origin.inner_path(uri.path());
+        let path = handler.0.origin.inner_path(uri.path());
         let rest = || {
             Route::find(parts.method.as_str(), path, declared_version(&parts).unwrap_or_default())
         };

@@ -40,7 +40,7 @@ impl Origin {
     }
 
     /// The server's URL as this request's sender sees it, without a final slash.
-    pub(super) fn base(&self, request: &Parts) -> Result<String, Error> {
+    pub(crate) fn base(&self, request: &Parts) -> Result<String, Error> {
         let forwarded = |standard, legacy| match self {
             Self::Proxy => forwarded(request, standard, legacy),
             _ => None,
@@ -49,6 +49,8 @@ impl Origin {
             return Ok(url.clone());
         }
         let scheme = forwarded("proto", "x-forwarded-proto").or(request.uri.scheme_str());
+        let scheme =
+            request.extensions.get::<super::Connection>().map_or(scheme, |_| Some("https"));
         let scheme =
             if scheme.is_some_and(|s| s.eq_ignore_ascii_case("https")) { "https" } else { "http" };
         let host = forwarded("host", "x-forwarded-host").or_else(|| host(request));
@@ -75,21 +77,22 @@ impl Origin {
 
 /// Refuses a name that only resolves to this machine, which is how a web page reaches a local server.
 pub(crate) fn check_loopback_host(request: &Parts) -> Result<(), Error> {
-    let is_local = |host: Authority| match ip(&host) {
-        Some(ip) => ip.to_canonical().is_loopback() || ip.is_unspecified(),
-        None => {
-            let last = host.host().trim_end_matches('.').rsplit('.').next();
-            last.is_some_and(|label| label.eq_ignore_ascii_case("localhost"))
-        }
-    };
     let usual =
         |host: &str| host.strip_prefix("127.0.0.1:").is_some_and(|p| p.parse::<u16>().is_ok());
-    if host(request).is_none_or(|host| usual(host) || host.parse().is_ok_and(is_local)) {
+    if host(request)
+        .is_none_or(|host| usual(host) || host.parse().is_ok_and(|host| is_loopback(&host)))
+    {
         return Ok(());
     }
     let message =
         "this server answers only to a loopback Host; to serve another name, set public_url";
     Err(Error::new(ErrorKind::PermissionDenied, message))
+}
+
+pub(crate) fn is_loopback(host: &Authority) -> bool {
+    let last = host.host().trim_end_matches('.').rsplit('.').next();
+    let named = || last.is_some_and(|label| label.eq_ignore_ascii_case("localhost"));
+    ip(host).map_or_else(named, |ip| ip.to_canonical().is_loopback() || ip.is_unspecified())
 }
 
 fn host(request: &Parts) -> Option<&str> {
@@ -119,9 +122,13 @@ fn forwarded<'a>(request: &'a Parts, parameter: &str, legacy: &str) -> Option<&'
 
 /// What a router cut off the front of the path.
 #[cfg(feature = "axum")]
-fn mount_path(request: &Parts) -> &str {
+fn mount_path<'a>(request: &'a Parts) -> &'a str {
     let original = request.extensions.get::<axum::extract::OriginalUri>();
-    original.and_then(|uri| uri.path().strip_suffix(request.uri.path())).unwrap_or_default()
+    // A request for the mount path itself arrives as `/`.
+    let cut = |path: &'a str| {
+        path.strip_suffix(request.uri.path()).or((request.uri.path() == "/").then_some(path))
+    };
+    original.and_then(|uri| cut(uri.path())).unwrap_or_default()
 }
 
 #[cfg(not(feature = "axum"))]

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto::Builder;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tower_service::Service;
 
-use super::Origin;
+use super::{Connection, Origin};
 use crate::Server;
 
 /// How long connections get to send their last bytes once the server has shut down.
@@ -44,7 +45,7 @@ impl Server {
     /// On loopback, and with no public URL or proxy set, the server is [`local`](Self::local).
     pub async fn serve_on(mut self, listener: TcpListener) -> io::Result<()> {
         let address = listener.local_addr()?;
-        if address.ip().is_loopback() && matches!(self.endpoint.shared.origin, Origin::Request) {
+        if address.ip().is_loopback() && matches!(self.handler().0.origin, Origin::Request) {
             self = self.local();
         }
         let runtime = self.runtime();
@@ -81,9 +82,38 @@ impl Server {
 
     async fn connection(self, socket: TcpStream, http: Arc<Builder<TokioExecutor>>) {
         let _ = socket.set_nodelay(true);
+        #[cfg(feature = "tls")]
+        if let Some(acceptor) = self.endpoint.shared.tls.clone() {
+            // Boxed, so that a plain connection does not carry the room for it.
+            return Box::pin(async move {
+                match timeout(
+                    self.runtime().limits.header_timeout,
+                    super::tls::accept(&acceptor, socket),
+                )
+                .await
+                {
+                    Ok(Ok((stream, secure))) => self.speak_http(stream, Some(secure), &http).await,
+                    Ok(Err(error)) => tracing::debug!(%error, "a TLS handshake failed"),
+                    Err(_) => {}
+                }
+            })
+            .await;
+        }
+        self.speak_http(socket, None, &http).await;
+    }
+
+    async fn speak_http(
+        &self,
+        socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        secure: Option<Connection>,
+        http: &Builder<TokioExecutor>,
+    ) {
         let (runtime, used) = (self.runtime(), AtomicBool::new(false));
-        let service = hyper::service::service_fn(|request| {
+        let service = hyper::service::service_fn(|mut request: http::Request<_>| {
             used.store(true, Ordering::Relaxed);
+            if let Some(secure) = &secure {
+                request.extensions_mut().insert(secure.clone());
+            }
             self.clone().call(request)
         });
         let mut connection = pin!(http.serve_connection(TokioIo::new(socket), service));

@@ -8,7 +8,7 @@ mod extensions;
 mod lifecycle;
 mod peer;
 mod recovery;
-mod scopes;
+mod security;
 mod sockets;
 mod stores;
 mod support;

@@ -1,4 +1,4 @@
-//! Credentials that are sent with every call.
+//! A token that is sent whatever the card says.
 
 use a2a_types::Secret;
 use http::HeaderValue;

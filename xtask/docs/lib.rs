@@ -8,7 +8,7 @@ macro_rules! pages {
     )*};
 }
 
-pages!(architecture calling compatibility extensions limits security serving stores);
+pages!(architecture calling compatibility extensions limits security serving stores webhooks);
 
 /// The README's programs never end or need a server, so they are examples, which are only built.
 #[test]

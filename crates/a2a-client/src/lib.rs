@@ -32,6 +32,8 @@ mod run;
 mod target;
 mod text;
 mod transport;
+#[cfg(feature = "webhooks")]
+pub mod webhooks;
 
 pub use a2a_types as types;
 

@@ -30,6 +30,8 @@ pub struct ServerBuilder {
     policies: Vec<Box<dyn DynPolicy>>,
     offer: Offer,
     cards: Cards,
+    #[cfg(feature = "webhooks")]
+    webhooks: Option<crate::Webhooks>,
     #[cfg(feature = "tls")]
     tls: Option<crate::Tls>,
 }
@@ -49,6 +51,8 @@ impl ServerBuilder {
             policies: Vec::new(),
             offer: Offer::default(),
             cards: Cards::default(),
+            #[cfg(feature = "webhooks")]
+            webhooks: None,
             #[cfg(feature = "tls")]
             tls: None,
         })
@@ -131,6 +135,13 @@ impl ServerBuilder {
         Ok((self, Some(tls.acceptor(checked_later)?)))
     }
 
+    /// Posts tasks' events to the webhooks that callers register, and says so in the card.
+    #[cfg(feature = "webhooks")]
+    pub fn webhooks(mut self, webhooks: crate::Webhooks) -> Self {
+        self.webhooks = Some(webhooks);
+        self
+    }
+
     /// Adds an extension, and declares it in the card.
     pub fn extension(mut self, extension: impl Extension) -> Self {
         self.settings.extensions.add(extension, &mut self.card.capabilities.extensions);
@@ -176,7 +187,12 @@ impl ServerBuilder {
     }
 
     /// Builds the server, or names the field or setting that cannot be used.
-    pub fn build(self) -> Result<Server, Error> {
+    pub fn build(mut self) -> Result<Server, Error> {
+        self.settings.limits = self.settings.limits.checked()?;
+        #[cfg(feature = "webhooks")]
+        if let Some(webhooks) = self.webhooks.take() {
+            self.settings.courier = Some(webhooks.courier(&self.settings.limits)?);
+        }
         #[cfg(feature = "tls")]
         let (this, tls) = self.secure()?;
         #[cfg(not(feature = "tls"))]
@@ -197,8 +213,7 @@ impl ServerBuilder {
             |extension: &AgentExtension| AgentExtension { required: false, ..extension.clone() };
         let extensions = ExtensionsLayer::new(card.capabilities.extensions.iter().map(optional));
         let offer = this.offer.checked()?;
-        let runtime =
-            Arc::new(runtime(Settings { limits: settings.limits.checked()?, ..settings }));
+        let runtime = Arc::new(runtime(settings));
         runtime.start();
         let shared = Shared {
             handler: Handler(Arc::new(Core {
@@ -232,7 +247,7 @@ impl ServerBuilder {
         card.signatures.clear();
         card.capabilities = AgentCapabilities {
             streaming: Some(card.capabilities.streaming != Some(false)),
-            push_notifications: Some(false),
+            push_notifications: Some(self.settings.courier.is_some()),
             extended_agent_card: self.cards.extend.is_some().then_some(true),
             state_transition_history: false,
             ..card.capabilities

@@ -25,7 +25,10 @@ mod mount;
 mod offer;
 mod runtime;
 mod server;
+mod stats;
 pub mod store;
+#[cfg(feature = "webhooks")]
+mod webhooks;
 
 pub use a2a_types as types;
 
@@ -41,7 +44,10 @@ pub use crate::limits::Limits;
 pub use crate::mount::Mount;
 pub use crate::runtime::{Entry, EventStream};
 pub use crate::server::Server;
+pub use crate::stats::Stats;
 pub use crate::store::{MemoryStore, Store};
+#[cfg(feature = "webhooks")]
+pub use crate::webhooks::Webhooks;
 
 /// Any error.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

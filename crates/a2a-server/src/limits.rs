@@ -22,6 +22,14 @@ pub struct Limits {
     pub task_bytes: usize,
     /// Turns that run at once: 100,000.
     pub running_turns: usize,
+    /// Webhooks of one task: 16.
+    pub webhooks_per_task: usize,
+    /// Webhook requests in flight, of which a quarter may be to receivers that are failing: 512.
+    pub webhook_requests: usize,
+    /// How long a receiver has to answer: 10 s.
+    pub webhook_timeout: Duration,
+    /// How long a receiver may keep failing before its webhook is given up: 24 hours.
+    pub webhook_patience: Duration,
     /// The time that a caller has to send a request's headers: 30 s.
     pub header_timeout: Duration,
     /// The longest silence within a request's body: 30 s.
@@ -49,6 +57,10 @@ impl Default for Limits {
             id_bytes: 512,
             task_bytes: 256 * MIB,
             running_turns: 100_000,
+            webhooks_per_task: 16,
+            webhook_requests: 512,
+            webhook_timeout: Duration::from_secs(10),
+            webhook_patience: Duration::from_hours(24),
             header_timeout: Duration::from_secs(30),
             body_timeout: Duration::from_secs(30),
             keep_alive: Duration::from_secs(15),
@@ -71,6 +83,8 @@ impl Limits {
             }
         }
         for timer in [
+            &mut self.webhook_timeout,
+            &mut self.webhook_patience,
             &mut self.header_timeout,
             &mut self.body_timeout,
             &mut self.keep_alive,

@@ -56,6 +56,11 @@ impl Server {
         self.handler().0.card_at(base_url.trim_end_matches('/'))
     }
 
+    /// What the server is doing now, and has done.
+    pub fn stats(&self) -> crate::Stats {
+        self.runtime().stats()
+    }
+
     /// The handler behind every binding, for mounting one of your own.
     pub fn handler(&self) -> &Handler {
         &self.endpoint.shared.handler

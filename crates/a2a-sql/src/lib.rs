@@ -14,6 +14,7 @@
 
 mod commit;
 mod database;
+mod hooks;
 mod keys;
 mod log;
 mod read;

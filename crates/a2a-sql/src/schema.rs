@@ -4,7 +4,8 @@ use crate::OpenError;
 use crate::database::{Database, Session, values};
 
 /// The statements of each version, from 1. Keys are digests: see `keys.rs`.
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE a2a_schema (version BIGINT NOT NULL);
 
     CREATE TABLE a2a_tasks (
@@ -51,7 +52,24 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX a2a_claims_by_expiry ON a2a_claims (expires);
 
     CREATE TABLE a2a_leases (replica BIGINT NOT NULL PRIMARY KEY, expires BIGINT NOT NULL)
-"];
+",
+    "
+    CREATE TABLE a2a_hooks (
+        task BYTEA NOT NULL,
+        hook BYTEA NOT NULL,
+        agent BYTEA NOT NULL,
+        id BYTEA NOT NULL,
+        config BYTEA NOT NULL,
+        serial BIGINT NOT NULL,
+        holder BIGINT NOT NULL,
+        delivered BIGINT NOT NULL,
+        failing_since BIGINT NOT NULL,
+        done BIGINT NOT NULL,
+        PRIMARY KEY (task, hook)
+    );
+    CREATE INDEX a2a_hooks_owed ON a2a_hooks (agent) WHERE done = 0
+",
+];
 
 /// The database's version, which is zero if it is empty. It only reads.
 pub(crate) async fn version(session: &mut dyn Session) -> Result<usize, OpenError> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a_server::store::{
-    Commit, Digest, Overdue, Page, Query, Record, ReplicaId, Scope, Selection, Store, StoreError,
-    TaskKey, Wakeups,
+    Commit, Digest, Hook, HookChange, Overdue, Page, Query, Record, ReplicaId, Scope, Selection,
+    Store, StoreError, TaskKey, Wakeups,
 };
 use a2a_types::TaskId;
 
@@ -191,6 +191,26 @@ impl Store for SqlStore {
             rows.iter().map(|row| Ok((read_names(&**row, 0)?.0, row.int(1)? as u64))).collect()
         })
         .await
+    }
+
+    async fn hooks(&self, key: &TaskKey) -> Result<Vec<Hook>, StoreError> {
+        attempt(self.read_hooks(self.keys.task(key))).await
+    }
+
+    async fn change_hook(
+        &self,
+        key: &TaskKey,
+        change: &HookChange,
+    ) -> Result<Option<Hook>, StoreError> {
+        attempt(self.write_hook(self.keys.task(key), change)).await
+    }
+
+    async fn adopt_hooks(
+        &self,
+        replica: ReplicaId,
+        limit: usize,
+    ) -> Result<Vec<(TaskKey, Hook)>, StoreError> {
+        attempt(self.take_hooks(replica, limit)).await
     }
 
     async fn watch(&self, wakeups: Wakeups) {

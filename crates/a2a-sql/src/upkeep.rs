@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 
 use crate::commit::{Counts, Notice, notify};
 use crate::database::{Result, Value, timed, values};
+use crate::hooks::NOTHING_OWED;
 use crate::keys::{Phase, read_names, read_state};
 use crate::{SqlStore, log, read};
 
@@ -79,7 +80,9 @@ impl SqlStore {
         let now = self.database.reader().dialect().now;
         if let Some(age) = self.retention {
             let (finished, compact) = (Phase::Finished as i64, Phase::Compact as i64);
-            let old = format!("agent = $1 AND phase IN ({finished}, {compact}) AND updated < $2");
+            let old = format!(
+                "agent = $1 AND phase IN ({finished}, {compact}) AND updated < $2 AND {NOTHING_OWED}"
+            );
             self.delete_where(&old, &values![&self.keys.agent, self.ago(age).await?], drop).await?;
         }
         for (table, key, grace) in
@@ -94,7 +97,7 @@ impl SqlStore {
 
         let phase = Phase::Finished as i64;
         let sql = format!(
-            "SELECT task FROM a2a_tasks WHERE agent = $1 AND phase = {phase} AND updated < $2 LIMIT {ROUND}"
+            "SELECT task FROM a2a_tasks WHERE agent = $1 AND phase = {phase} AND updated < $2 AND {NOTHING_OWED} LIMIT {ROUND}"
         );
         let before = values![&self.keys.agent, self.ago(self.compact_after).await?];
         loop {
@@ -175,7 +178,7 @@ impl SqlStore {
             ids.push(key.id.clone());
             followed.extend((!state.is_terminal()).then_some((self.keys.agent, None, key)));
         }
-        for table in ["a2a_log", "a2a_claims"] {
+        for table in ["a2a_log", "a2a_claims", "a2a_hooks"] {
             transaction
                 .for_rows(&format!("DELETE FROM {table} WHERE task IN ({{rows}})"), &tasks)
                 .await?;

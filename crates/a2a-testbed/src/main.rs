@@ -6,7 +6,7 @@ use a2a_ext_timestamp::TimestampExtension;
 use a2a_grpc::Grpc;
 use a2a_server::auth::ApiKeys;
 use a2a_server::types::{AgentExtension, Version};
-use a2a_server::{Agent, MemoryStore, Server, ServerBuilder};
+use a2a_server::{Agent, MemoryStore, Server, ServerBuilder, Webhooks};
 use a2a_sql::SqlStore;
 use a2a_testbed::{Script, Tck, card};
 use anyhow::{Context, Result};
@@ -90,6 +90,11 @@ async fn main() -> Result<()> {
     }
     if matches!(args.tck, Some(Mode::Full)) {
         server = server.extended_card(|card, _| card);
+    }
+    if args.tck != Some(Mode::Bare) {
+        let local =
+            Webhooks::new().allow("127.0.0.1").only(|url| url.host_str() == Some("127.0.0.1"));
+        server = server.webhooks(local);
     }
     if args.open_listing {
         server = server.single_user();

@@ -17,6 +17,23 @@ pub mod header {
     pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
     /// The last event that the caller got from an earlier stream.
     pub const LAST_EVENT_ID: &str = "last-event-id";
+    /// A webhook's own token.
+    pub const WEBHOOK_TOKEN: &str = "x-a2a-notification-token";
+    /// Names a webhook request, and is the same when it is repeated.
+    pub const WEBHOOK_ID: &str = "x-a2a-notification-id";
+    /// When a webhook request was sent, in seconds since the Unix epoch.
+    pub const WEBHOOK_TIMESTAMP: &str = "x-a2a-notification-timestamp";
+    /// A JWT over a webhook request's id, time and body.
+    pub const WEBHOOK_SIGNATURE: &str = "x-a2a-notification-signature";
+
+    /// How long a response's `Retry-After` says to wait.
+    pub fn retry_after(headers: &http::HeaderMap) -> Option<std::time::Duration> {
+        let value = headers.get(http::header::RETRY_AFTER)?.to_str().ok()?.trim();
+        let until = || {
+            httpdate::parse_http_date(value).ok()?.duration_since(std::time::SystemTime::now()).ok()
+        };
+        value.parse().ok().map(std::time::Duration::from_secs).or_else(until)
+    }
 
     /// The URIs in one extensions header, which may be repeated or a comma-separated list.
     pub fn extensions<'a>(

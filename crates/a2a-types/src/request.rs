@@ -36,6 +36,13 @@ impl SendMessageRequest {
         Self { message: message.into(), ..Self::default() }
     }
 
+    /// Adds a webhook to the task, which gets all of this turn's events.
+    #[must_use]
+    pub fn webhook(mut self, webhook: Webhook) -> Self {
+        self.configuration.get_or_insert_default().webhook = Some(webhook);
+        self
+    }
+
     /// Asks for the task as soon as it exists, rather than when the turn ends.
     #[must_use]
     pub fn return_immediately(mut self) -> Self {

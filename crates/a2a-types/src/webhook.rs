@@ -60,6 +60,12 @@ impl Webhook {
     pub fn new(url: impl Into<String>) -> Self {
         Self { url: url.into(), ..Self::default() }
     }
+
+    /// Sets the token that each post carries.
+    #[must_use]
+    pub fn token(self, token: impl Into<Secret>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
 }
 
 record! {

@@ -6,12 +6,12 @@ mod stack;
 
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use a2a_types::ErrorKind;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::header::{LOCATION, RETRY_AFTER};
+use http::header::LOCATION;
 use http::{HeaderMap, Method, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
@@ -200,11 +200,6 @@ pub(crate) fn refusal(
         }
         (None, None) => return Error::Http { status, excerpt: excerpt() },
     };
-    let wait = headers.get(RETRY_AFTER).and_then(|value| {
-        let value = value.to_str().ok()?.trim();
-        let until =
-            || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
-        value.parse().ok().map(Duration::from_secs).or_else(until)
-    });
+    let wait = a2a_types::header::retry_after(headers);
     Error::Agent(wait.into_iter().fold(error, a2a_types::Error::retry_in))
 }

@@ -50,7 +50,7 @@ impl AuthLayer {
         Self { authenticator: Arc::new(authenticator), challenge, public_cards: false }
     }
 
-    /// Lets anybody get a path that ends in an agent card's well-known name. Use it when the layer
+    /// Lets anybody get a path that ends in the well-known name of a card or of public keys. Use it when the layer
     /// wraps agents, whose callers learn from the card how to authenticate.
     #[must_use]
     pub fn public_cards(self) -> Self {

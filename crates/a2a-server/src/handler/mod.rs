@@ -4,6 +4,7 @@ mod call;
 mod list;
 mod send;
 mod validate;
+mod webhooks;
 
 use std::fmt;
 use std::sync::Arc;
@@ -74,6 +75,7 @@ impl Handler {
         validate::operation(&operation, call.version, self.limits())?;
         runtime.extensions.on_request(call, &operation).await?;
 
+        let streams = &runtime.counters.open_streams;
         Ok(Reply::One(match operation {
             Operation::Send(request) => {
                 let wait = !request.configuration.as_ref().is_some_and(|c| c.return_immediately);
@@ -82,7 +84,7 @@ impl Handler {
             }
             Operation::Stream(request) => {
                 let events = self.send(call, scope, request, true).await?;
-                return Ok(Reply::Stream(events.until(turn_end(call.version))));
+                return Ok(Reply::Stream(events.until(turn_end(call.version)).counted(streams)));
             }
             Operation::Subscribe(request) => {
                 let key = scope.key(request.id);
@@ -92,7 +94,7 @@ impl Handler {
                 let until =
                     if call.version == Version::V1_0 { Until::End } else { turn_end(call.version) };
                 return Ok(Reply::Stream(
-                    Box::pin(runtime.subscribe(&key, from)).await?.until(until),
+                    Box::pin(runtime.subscribe(&key, from)).await?.until(until).counted(streams),
                 ));
             }
             Operation::Get(GetTaskRequest { id, history_length, .. }) => {
@@ -108,10 +110,18 @@ impl Handler {
                 task.trim_history(call.history_length(None).unwrap_or(usize::MAX));
                 Response::Task(task)
             }
-            Operation::CreateWebhook(_)
-            | Operation::GetWebhook(_)
-            | Operation::ListWebhooks(_)
-            | Operation::DeleteWebhook(_) => return Err(no_webhooks()),
+            Operation::CreateWebhook(webhook) => {
+                Response::Webhook(Box::pin(self.create_webhook(call, &scope, webhook)).await?)
+            }
+            Operation::GetWebhook(request) => {
+                Response::Webhook(Box::pin(self.get_webhook(call, &scope, request)).await?)
+            }
+            Operation::ListWebhooks(request) => {
+                Response::Webhooks(Box::pin(self.list_webhooks(&scope, request)).await?)
+            }
+            Operation::DeleteWebhook(request) => {
+                Box::pin(self.delete_webhook(&scope, request)).await.map(|()| Response::Empty {})?
+            }
             Operation::ExtendedCard(_) => Response::Card(self.0.extended_card(call)?.into()),
         }))
     }
@@ -159,10 +169,6 @@ impl Handler {
 /// Where a stream that follows one turn ends. 0.1 cannot tell a wait for authorization from a question.
 fn turn_end(version: Version) -> Until {
     if version == Version::V0_1 { Until::Pause } else { Until::Question }
-}
-
-fn no_webhooks() -> Error {
-    Error::new(ErrorKind::PushNotificationNotSupported, "this agent sends no webhooks")
 }
 
 impl fmt::Debug for Handler {

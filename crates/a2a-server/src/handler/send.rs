@@ -2,7 +2,7 @@
 
 use a2a_types::{Error, Message, MessageId, Role, SendMessageRequest, Version, header};
 
-use super::{Call, Handler, no_webhooks, validate};
+use super::{Call, Handler, validate};
 use crate::EventStream;
 use crate::extension::RequestedExtensions;
 use crate::runtime::{Admission, Input};
@@ -19,9 +19,10 @@ impl Handler {
         let SendMessageRequest { mut message, configuration, metadata, .. } = request;
         let (configuration, oldest) =
             (configuration.unwrap_or_default(), call.version == Version::V0_1);
-        if configuration.webhook.is_some() {
-            return Err(no_webhooks());
-        }
+        let webhook = configuration
+            .webhook
+            .map(|w| self.inline_webhook(call, w).map(Box::new))
+            .transpose()?;
         validate::media_types(&message, &self.0.card)?;
         // In 0.1 the caller names the task too, and any send may be the one that creates it.
         if let Some(id) = message.task_id.as_ref().filter(|_| oldest) {
@@ -52,10 +53,20 @@ impl Handler {
             accepted_output_modes: configuration.accepted_output_modes,
             metadata,
         };
-        let needs_task = oldest || (configuration.return_immediately && !streamed);
+        let needs_task =
+            oldest || webhook.is_some() || (configuration.return_immediately && !streamed);
         let (version, http) = (call.version, std::mem::take(&mut call.parts.extensions));
-        let admission =
-            Admission { scope, message, input, http, claim, version, needs_task, streamed };
+        let admission = Admission {
+            scope,
+            message,
+            input,
+            http,
+            claim,
+            version,
+            webhook,
+            needs_task,
+            streamed,
+        };
         let events = self.0.runtime.send(admission).await?;
         Ok(events.history_length(call.history_length(configuration.history_length)))
     }

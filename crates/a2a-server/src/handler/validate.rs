@@ -115,7 +115,7 @@ pub(super) fn id(field: &str, id: impl AsRef<[u8]>, limits: &Limits) -> Result<(
     }
 }
 
-fn required(field: &str, value: &str) -> Result<(), Error> {
+pub(super) fn required(field: &str, value: &str) -> Result<(), Error> {
     if value.is_empty() { Err(Error::invalid(field, "is required")) } else { Ok(()) }
 }
 

@@ -1,23 +1,26 @@
-//! The public card, at its well-known path.
+//! The public card and keys, at their well-known paths.
 
 use std::time::SystemTime;
 
-use a2a_types::{AgentCard, Version};
+use a2a_types::{AgentCard, Error, ErrorKind, Version};
 use bytes::Bytes;
 use http::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, VARY};
 use http::request::Parts;
 use http::{HeaderValue, Method, Response, StatusCode};
 
-use super::envelope::{json, refuse_with};
+use super::envelope::{json, refuse, refuse_with};
 use super::{Body, Origin};
 use crate::handler::{Core, declared_version};
 use crate::store::digest;
 
-/// If this asks for a card, the part of the path before the card's well-known name.
+/// Where the keys that sign webhooks are.
+const JWKS_PATH: &str = "/.well-known/jwks.json";
+
+/// If this asks for a card or for public keys, the part of the path before that well-known name.
 pub(crate) fn card_request<'a>(method: &Method, path: &'a str) -> Option<&'a str> {
-    let before =
-        path.strip_suffix(AgentCard::PATH).or_else(|| path.strip_suffix(AgentCard::OLDER_PATH));
-    before.filter(|_| matches!(*method, Method::GET | Method::HEAD))
+    let names = [AgentCard::PATH, AgentCard::OLDER_PATH, JWKS_PATH];
+    matches!(*method, Method::GET | Method::HEAD)
+        .then(|| names.iter().find_map(|name| path.strip_suffix(name)))?
 }
 
 pub(crate) struct CardEndpoint {
@@ -30,6 +33,16 @@ impl CardEndpoint {
     }
 
     pub(crate) fn respond(&self, core: &Core, request: &Parts) -> Response<Body> {
+        if request.uri.path().ends_with(JWKS_PATH) {
+            let none = || {
+                refuse(
+                    request,
+                    &Error::new(ErrorKind::MethodNotFound, "this agent signs no webhooks"),
+                )
+            };
+            let keys = core.runtime.courier.as_ref().and_then(|courier| courier.jwks());
+            return keys.map_or_else(none, |keys| json(keys.to_string().into()));
+        }
         let base = match core.origin.base(request) {
             Ok(base) => base,
             Err(error) => return refuse_with(StatusCode::BAD_REQUEST, request, &error),

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 use super::drive::Start;
 use super::notes::{Input, Live, Mark, Notes, messages};
 use super::writer::Writer;
-use super::{EventStream, Runtime, Until};
+use super::{Config, EventStream, Runtime, Until};
 use crate::store::{Claim, Head, Record, Scope, StoreError, TaskKey, weight};
 
 /// A message that has passed the handler's checks.
@@ -23,6 +23,7 @@ pub(crate) struct Admission {
     pub(crate) http: http::Extensions,
     pub(crate) claim: Option<Claim>,
     pub(crate) version: Version,
+    pub(crate) webhook: Option<Box<Config>>,
     /// Whether the caller cannot take a direct reply.
     pub(crate) needs_task: bool,
     pub(crate) streamed: bool,
@@ -124,8 +125,9 @@ impl Runtime {
     }
 
     async fn create(self: &Arc<Self>, id: TaskId, admission: Admission) -> Admitted {
-        let Admission { scope, mut message, input, http, claim, needs_task, streamed, .. } =
-            admission;
+        let Admission {
+            scope, mut message, input, http, claim, needs_task, streamed, webhook, ..
+        } = admission;
         // A follow-up is let in all the same, since it may finish a task and so make room.
         if !self.store.has_room() {
             return Err(Error::unavailable("the task store is at its limit with unfinished tasks"));
@@ -160,7 +162,7 @@ impl Runtime {
         if needs_task || claim.is_some() {
             match writer.append(opening.take().into_iter().collect(), claim).await {
                 Err(StoreError::Duplicate) => {
-                    let repeat = Box::pin(self.join(&scope, claim)).await?;
+                    let repeat = Box::pin(self.join(&scope, claim, webhook.as_deref())).await?;
                     return Ok((repeat.ok_or(StoreError::Duplicate)?, None));
                 }
                 Err(StoreError::Conflict) => {
@@ -169,18 +171,26 @@ impl Runtime {
                 result => result?,
             };
         }
+        if let Some(webhook) = &webhook
+            && let Err(error) =
+                Box::pin(self.put_webhook(&writer.feed.key, webhook, 0, false)).await
+        {
+            // The task is stored and will not run, so it is left to be failed.
+            crate::lock(&self.orphans).push((writer.feed.key.clone(), at));
+            return Err(error);
+        }
         let start = Start::new(writer, task, log_bytes);
         Ok((events, Some(Start { opening, http, opens_context, streamed, ..start })))
     }
 
     async fn follow_up(self: &Arc<Self>, key: TaskKey, admission: Admission) -> Admitted {
-        let Admission { message, input, http, claim, streamed, .. } = admission;
+        let Admission { message, input, http, claim, streamed, webhook, .. } = admission;
         let deadline = Instant::now() + self.limits.follow_up_wait;
         loop {
             // The claim is looked up after the task is read, so that a repeat never takes the
             // state that its own first copy caused for somebody else's.
             let (record, events) = self.open_visible(&key).await?;
-            if let Some(repeat) = self.join(&key.scope, claim).await? {
+            if let Some(repeat) = self.join(&key.scope, claim, None).await? {
                 return Ok((repeat, None));
             }
             let Head { context_id, state, .. } = &record.head;
@@ -193,6 +203,9 @@ impl Runtime {
                 continue;
             }
 
+            if let Some(webhook) = &webhook {
+                self.put_webhook(&key, webhook, record.seq, false).await?;
+            }
             let writer = Writer::after(self, events.feed(), &record)?;
             match continue_task(writer, record, Some((message.clone(), input.clone())), claim).await
             {
@@ -209,9 +222,10 @@ impl Runtime {
 
     /// The events of the send that first made this claim, if there was one.
     async fn join(
-        &self,
+        self: &Arc<Self>,
         scope: &Scope,
         claim: Option<Claim>,
+        webhook: Option<&Config>,
     ) -> Result<Option<EventStream>, Error> {
         let Some(claim) = claim else { return Ok(None) };
         let Some((id, message)) = self.store.claimed(scope, claim.key).await? else {
@@ -221,6 +235,13 @@ impl Runtime {
             return Err(Error::invalid("Idempotency-Key", "was already used for another message"));
         }
         let Some((record, events)) = self.open(&scope.key(id)).await? else { return Ok(None) };
+        // The first send may have been cut off between storing its task and its webhook.
+        let key = &events.feed().key;
+        if let Some(webhook) = webhook.filter(|_| record.head.visible)
+            && self.store.hooks(key).await?.is_empty()
+        {
+            self.put_webhook(key, webhook, 0, false).await?;
+        }
         let (Record { seq, .. }, Head { visible, state, .. }) = (&record, &record.head);
         Ok(Some(match (*visible, state.is_terminal(), *seq) {
             (true, _, seq) => events.opening([Event::Task(record.into_task())], seq),

@@ -9,6 +9,7 @@ use std::task::{Context, Poll, ready};
 use a2a_types::{Error, ErrorKind, Event, Fold, Task, TaskState};
 
 use super::feed::{Batch, Feed, Link};
+use crate::stats::Gauge;
 
 /// Where a stream ends, besides at a direct reply or at the end of the task.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +34,7 @@ pub struct EventStream {
     until: Until,
     history_length: Option<usize>,
     ended: bool,
+    _counted: Option<Gauge>,
 }
 
 /// One event of an [`EventStream`].
@@ -66,7 +68,17 @@ impl EventStream {
     pub(super) fn new(feed: Arc<Feed>) -> Self {
         let (slot, link) = feed.join();
         let (until, history_length) = (Until::End, None);
-        Self { feed, slot, link, batch: None, covered: 0, until, history_length, ended: false }
+        Self {
+            feed,
+            slot,
+            link,
+            batch: None,
+            covered: 0,
+            until,
+            history_length,
+            ended: false,
+            _counted: None,
+        }
     }
 
     pub(super) fn feed(&self) -> &Arc<Feed> {
@@ -87,6 +99,11 @@ impl EventStream {
 
     pub(crate) fn until(mut self, until: Until) -> Self {
         self.until = until;
+        self
+    }
+
+    pub(crate) fn counted(mut self, gauge: &Gauge) -> Self {
+        self._counted = Some(gauge.clone());
         self
     }
 

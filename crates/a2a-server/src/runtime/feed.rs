@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Waker};
 use std::time::Duration;
 
-use a2a_types::{Error, Event, Fold};
+use a2a_types::{Error, Event, Fold, Task, TaskState};
 use slab::Slab;
 
 use super::hub::Hub;
@@ -182,8 +182,18 @@ impl Feed {
         Some(state.seq).filter(|seq| *seq > 0 && !state.fold.task().state().is_terminal())
     }
 
+    pub(super) fn state(&self) -> TaskState {
+        lock(&self.state).fold.task().state()
+    }
+
     pub(super) fn is_finished(&self) -> bool {
-        lock(&self.state).fold.task().state().is_terminal()
+        self.state().is_terminal()
+    }
+
+    /// The task, and the number of its last event.
+    pub(super) fn snapshot(&self) -> (Task, u64) {
+        let state = lock(&self.state);
+        (state.fold.task().clone(), state.seq)
     }
 
     /// Whether readers were given a summary in place of the events that follow number `seq`.

@@ -7,8 +7,10 @@
 mod admit;
 mod control;
 mod cursor;
+mod deliver;
 mod drive;
 mod feed;
+mod hooks;
 mod hub;
 mod notes;
 mod outbox;
@@ -26,10 +28,15 @@ pub(crate) use self::admit::Admission;
 pub(crate) use self::cursor::Until;
 pub use self::cursor::{Entry, EventStream};
 pub(crate) use self::drive::TurnState;
+use self::hooks::Deliveries;
+pub(crate) use self::hooks::{Config, Courier};
+#[cfg(feature = "webhooks")]
+pub(crate) use self::hooks::{Failure, Letter};
 use self::hub::Hub;
 pub use self::hub::Wakeups;
 pub(crate) use self::notes::{Input, Notes, messages};
 use crate::extension::Installed;
+use crate::stats::{Counters, Stats};
 use crate::store::{DynStore, ReplicaId, Store, TaskKey};
 use crate::{Agent, AgentError, BoxFuture, Limits, Outcome, Turn};
 
@@ -40,6 +47,7 @@ pub(crate) struct Settings {
     pub(crate) limits: Limits,
     pub(crate) reruns: u32,
     pub(crate) extensions: Installed,
+    pub(crate) courier: Option<Arc<dyn Courier>>,
 }
 
 pub(crate) struct Runtime {
@@ -48,6 +56,9 @@ pub(crate) struct Runtime {
     pub(crate) limits: Limits,
     reruns: u32,
     pub(crate) extensions: Installed,
+    pub(crate) courier: Option<Arc<dyn Courier>>,
+    deliveries: Deliveries,
+    pub(crate) counters: Counters,
     replica: ReplicaId,
     hub: Arc<Hub>,
     /// The last time given out, in microseconds.
@@ -67,7 +78,7 @@ pub(crate) struct Runtime {
 
 impl Runtime {
     pub(crate) fn new(agent: Arc<impl Agent>, store: impl Store, settings: Settings) -> Self {
-        let Settings { limits, reruns, extensions } = settings;
+        let Settings { limits, reruns, extensions, courier } = settings;
         let store: Arc<dyn DynStore> = Arc::new(store);
         let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
         Self {
@@ -80,6 +91,9 @@ impl Runtime {
             limits,
             reruns,
             extensions,
+            courier,
+            deliveries: Deliveries::default(),
+            counters: Counters::default(),
             replica: (high ^ low) as i64,
             clock: AtomicI64::new(0),
             running: AtomicUsize::new(0),
@@ -100,6 +114,17 @@ impl Runtime {
         let update =
             self.clock.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |t| Some(next(t)));
         next(update.unwrap_or_else(|last| last))
+    }
+
+    pub(crate) fn stats(&self) -> Stats {
+        Stats {
+            running_turns: self.running.load(Ordering::Relaxed) as u64,
+            open_streams: self.counters.open_streams.get(),
+            webhooks_active: crate::lock(&self.deliveries.0).len() as u64,
+            webhook_backlog: self.counters.webhook_backlog.get(),
+            webhooks_delivered: self.counters.webhooks_delivered.load(Ordering::Relaxed),
+            webhooks_given_up: self.counters.webhooks_given_up.load(Ordering::Relaxed),
+        }
     }
 
     /// Leave to run one turn.

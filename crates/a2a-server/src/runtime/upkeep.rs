@@ -68,6 +68,7 @@ impl Runtime {
             }
         }
 
+        self.adopt_webhooks().await?;
         while !self.draining.load(Ordering::SeqCst) {
             let paused_before = self.tick() - self.limits.pause.as_micros() as i64;
             let overdue = Overdue { replica: self.replica, paused_before, limit: SWEEP };
@@ -145,10 +146,26 @@ impl Runtime {
         self.hub.all().iter().for_each(|feed| feed.wake_writer());
         let _ = timeout_at(now + (limit - reserve / 4), self.drained()).await;
 
+        // What is still owed after this stays stored, for another replica or the next start.
+        let flushed = async {
+            while self.counters.webhook_backlog.get() > 0 || self.has_unread_news() {
+                sleep(Duration::from_millis(10)).await;
+            }
+        };
+        let _ =
+            timeout_at((Instant::now() + reserve / 3).min(now + (limit - reserve / 4)), flushed)
+                .await;
+        self.deliveries.stop_all();
         self.closed.send_replace(true);
         self.hub.all().iter().for_each(|feed| feed.fault(shutting_down()));
         // With the lease given up, other replicas need not wait for it to run out.
         let _ = timeout_at(now + limit, self.store.renew(self.replica, Duration::ZERO)).await;
+    }
+
+    /// Whether a task has finished and its webhook's delivery has not.
+    fn has_unread_news(&self) -> bool {
+        let tasks: Vec<_> = lock(&self.deliveries.0).keys().map(|(key, _)| key.clone()).collect();
+        tasks.iter().any(|key| self.hub.find(key).is_none_or(|feed| feed.is_finished()))
     }
 
     async fn drained(&self) {

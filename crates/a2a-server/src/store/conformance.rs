@@ -34,6 +34,74 @@ pub async fn check(store: impl Store) {
     lets_one_of_many_win(&store).await;
 }
 
+/// Checks the methods that a server needs to send webhooks, on the same terms as [`check`].
+///
+/// # Panics
+/// At the first thing that the store does wrong.
+pub async fn check_webhooks(store: impl Store) {
+    let log = Log::new(&scope(), "c", 1).to(&store, Working).await;
+    let change = async |change| store.change_hook(&log.key, &change).await.expect("change_hook");
+    let put = |hook: &Hook| HookChange::Put { hook: hook.clone(), limit: 2 };
+    let first = Hook {
+        id: AWKWARD.into(),
+        config: AWKWARD.into(),
+        serial: 1,
+        holder: 11,
+        cursor: 1,
+        failing_since: 0,
+        done: false,
+    };
+    let second = Hook { id: "second".into(), done: true, ..first.clone() };
+    assert_eq!(
+        store.change_hook(&scope().key(&log.key.id), &put(&first)).await.expect("change_hook"),
+        None
+    );
+    assert_eq!(
+        [change(put(&first)).await, change(put(&second)).await],
+        [Some(first.clone()), Some(second.clone())]
+    );
+    assert_eq!(
+        change(put(&Hook { id: "third".into(), ..first.clone() })).await,
+        None,
+        "one past the limit"
+    );
+
+    let moved = Hook { cursor: 2, failing_since: 5, ..first.clone() };
+    assert_eq!(change(HookChange::Advance(moved.clone())).await, Some(moved.clone()));
+    let replaced = Hook { serial: 2, cursor: 2, config: "new".into(), ..first.clone() };
+    assert_eq!(
+        change(put(&Hook { cursor: 3, done: true, ..replaced.clone() })).await,
+        Some(replaced.clone())
+    );
+    assert_eq!(
+        change(HookChange::Advance(moved)).await,
+        None,
+        "an advance of one that was replaced"
+    );
+
+    store.renew(11, Duration::from_secs(600)).await.expect("renew");
+    store.renew(12, Duration::from_secs(600)).await.expect("renew");
+    assert_eq!(store.adopt_hooks(12, 10).await.expect("adopt_hooks"), []);
+    store.renew(11, Duration::ZERO).await.expect("renew");
+    let adopted = Hook { holder: 12, ..replaced.clone() };
+    assert_eq!(
+        store.adopt_hooks(12, 10).await.expect("adopt_hooks"),
+        [(log.key.clone(), adopted.clone())]
+    );
+    assert_eq!(change(HookChange::Advance(replaced)).await, None, "an advance by its old holder");
+
+    let finished = log.clone().to(&store, Completed).await;
+    assert_eq!(
+        store.read(&log.key, 2).await.expect("read").expect("the record").events,
+        finished.events[2..]
+    );
+    assert_eq!(change(HookChange::Delete(adopted.id.clone())).await, Some(adopted));
+    assert_eq!(store.hooks(&log.key).await.expect("hooks"), [second]);
+    finished.assert_stored(&store).await;
+    store.delete(&log.key.scope, &Selection::Task(log.key.id.clone())).await.expect("delete");
+    assert_eq!(store.hooks(&log.key).await.expect("hooks"), []);
+}
+
 /// Writes one record, and remembers what it should hold.
 #[derive(Clone)]
 struct Log {

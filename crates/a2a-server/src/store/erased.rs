@@ -36,5 +36,8 @@ erase! {
     fn delete(scope: &'a Scope, selection: &'a Selection) -> Result<Vec<TaskId>>;
     fn renew(replica: ReplicaId, lease: Duration) -> Result<()>;
     fn overdue(overdue: &'a Overdue) -> Result<Vec<(TaskKey, u64)>>;
+    fn hooks(key: &'a TaskKey) -> Result<Vec<Hook>>;
+    fn change_hook(key: &'a TaskKey, change: &'a HookChange) -> Result<Option<Hook>>;
+    fn adopt_hooks(replica: ReplicaId, limit: usize) -> Result<Vec<(TaskKey, Hook)>>;
     fn watch(wakeups: Wakeups) -> ();
 }

@@ -7,6 +7,7 @@
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod erased;
+mod hook;
 mod memory;
 mod record;
 mod weight;
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 use a2a_types::{Error, TaskId};
 pub(crate) use erased::DynStore;
+pub use hook::{Hook, HookChange};
 pub use memory::MemoryStore;
 pub use record::*;
 pub(crate) use weight::weight;
@@ -72,6 +74,33 @@ pub trait Store: Send + Sync + 'static {
         overdue: &Overdue,
     ) -> impl Future<Output = Result<Vec<(TaskKey, u64)>, StoreError>> + Send;
 
+    /// A task's webhooks. This and the next two are needed only by a server that sends webhooks.
+    fn hooks(&self, key: &TaskKey) -> impl Future<Output = Result<Vec<Hook>, StoreError>> + Send {
+        let _ = key;
+        async { Err(keeps_no_webhooks()) }
+    }
+
+    /// Changes a webhook. Returns it as it now is, or was until deleted; `None` if nothing changed.
+    fn change_hook(
+        &self,
+        key: &TaskKey,
+        change: &HookChange,
+    ) -> impl Future<Output = Result<Option<Hook>, StoreError>> + Send {
+        let _ = (key, change);
+        async { Err(keeps_no_webhooks()) }
+    }
+
+    /// Makes `replica` the holder of up to `limit` webhooks that are not done, and whose holder is
+    /// another replica whose lease has ended.
+    fn adopt_hooks(
+        &self,
+        replica: ReplicaId,
+        limit: usize,
+    ) -> impl Future<Output = Result<Vec<(TaskKey, Hook)>, StoreError>> + Send {
+        let _ = (replica, limit);
+        async { Err(keeps_no_webhooks()) }
+    }
+
     /// Runs for as long as the server does, and tells `wakeups` of other replicas' commits. A store
     /// that one server has to itself needs none of this.
     fn watch(&self, wakeups: Wakeups) -> impl Future<Output = ()> + Send {
@@ -83,6 +112,10 @@ pub trait Store: Send + Sync + 'static {
     fn has_room(&self) -> bool {
         true
     }
+}
+
+fn keeps_no_webhooks() -> StoreError {
+    StoreError::Failed("this store keeps no webhooks".into())
 }
 
 /// Why a store could not do something.

@@ -12,4 +12,5 @@ mod security;
 mod sockets;
 mod stores;
 mod support;
+mod webhooks;
 mod wires;

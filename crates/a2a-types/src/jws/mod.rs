@@ -3,6 +3,7 @@
 //! Only public-key algorithms are taken, and a signature is checked only with a key of its kind.
 
 mod card;
+mod webhook;
 
 use std::fmt;
 

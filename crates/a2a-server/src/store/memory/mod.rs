@@ -1,5 +1,6 @@
 //! The store that keeps tasks in this process, within a budget.
 
+mod hooks;
 mod index;
 mod log;
 mod shelf;
@@ -12,11 +13,12 @@ use std::time::Duration;
 use a2a_types::TaskId;
 use tokio::time::Instant;
 
+use self::hooks::Hooks;
 use self::log::Log;
 use self::shelf::Shelf;
 use super::{
-    Commit, Digest, Overdue, Page, Query, Record, ReplicaId, Scope, Selection, Store, StoreError,
-    TaskKey,
+    Commit, Digest, Hook, HookChange, Overdue, Page, Query, Record, ReplicaId, Scope, Selection,
+    Store, StoreError, TaskKey,
 };
 use crate::lock;
 
@@ -36,6 +38,7 @@ struct State {
     unfinished: HashMap<TaskKey, ReplicaId>,
     /// In the order that they finished. A deleted record stays here until its turn comes.
     finished: VecDeque<TaskKey>,
+    hooks: Hooks,
     leases: HashMap<ReplicaId, Instant>,
     bytes: usize,
 }
@@ -85,16 +88,30 @@ impl State {
     }
 
     fn evict(&mut self, budget: usize) {
-        while self.bytes > budget
+        while self.size() > budget
             && let Some(key) = self.finished.pop_front()
         {
             self.bytes -= QUEUED_BYTES;
-            // The id may have been deleted, and then used again.
-            if !self.unfinished.contains_key(&key) {
+            // The id may have been deleted and used again. One that is owed is queued again later.
+            if !self.unfinished.contains_key(&key) && !self.hooks.are_owed(&key) {
                 self.change(&key.scope, |shelf| shelf.remove(&key.id));
+                self.hooks.remove(&key);
             }
         }
     }
+
+    fn size(&self) -> usize {
+        self.bytes + self.hooks.bytes
+    }
+
+    fn queue(&mut self, key: &TaskKey) {
+        self.finished.push_back(key.clone());
+        self.bytes += QUEUED_BYTES;
+    }
+}
+
+fn is_alive(leases: &HashMap<ReplicaId, Instant>, replica: ReplicaId) -> bool {
+    leases.get(&replica).is_some_and(|end| *end > Instant::now())
 }
 
 impl Store for MemoryStore {
@@ -114,13 +131,14 @@ impl Store for MemoryStore {
         });
 
         let mut state = held.unwrap_or_else(|| lock(&self.state));
+        // The log stays as it is while a webhook has a place in it.
+        let compacted = compacted.filter(|_| !state.hooks.are_owed(key));
         let (seq, replaced) = state.change(&key.scope, |shelf| shelf.commit(commit, compacted))?;
         if head.state.is_terminal() {
             if commit.after > 0 {
                 state.unfinished.remove(key);
             }
-            state.finished.push_back(key.clone());
-            state.bytes += QUEUED_BYTES;
+            state.queue(key);
         } else if commit.notes.is_some() {
             // A new holder always starts a turn or an attempt, and so writes notes.
             state.unfinished.insert(key.clone(), commit.replica);
@@ -159,6 +177,7 @@ impl Store for MemoryStore {
         let deleted = state.change(scope, |shelf| shelf.delete(selection));
         for id in &deleted {
             state.unfinished.remove(&scope.key(id));
+            state.hooks.remove(&scope.key(id));
         }
         Ok(deleted)
     }
@@ -169,10 +188,9 @@ impl Store for MemoryStore {
     }
 
     async fn overdue(&self, overdue: &Overdue) -> Result<Vec<(TaskKey, u64)>, StoreError> {
-        let (state, now) = (lock(&self.state), Instant::now());
-        let alive = |holder: &ReplicaId| {
-            *holder == overdue.replica || state.leases.get(holder).is_some_and(|end| *end > now)
-        };
+        let state = lock(&self.state);
+        let alive =
+            |holder: &ReplicaId| *holder == overdue.replica || is_alive(&state.leases, *holder);
         let tasks = state.unfinished.iter().filter_map(|(key, holder)| {
             let shelf::Entry { head, seq, .. } = state.entry(key)?;
             let paused_too_long = head.updated < overdue.paused_before;
@@ -182,7 +200,43 @@ impl Store for MemoryStore {
         Ok(tasks.take(overdue.limit).collect())
     }
 
+    async fn hooks(&self, key: &TaskKey) -> Result<Vec<Hook>, StoreError> {
+        Ok(lock(&self.state).hooks.of(key))
+    }
+
+    async fn change_hook(
+        &self,
+        key: &TaskKey,
+        change: &HookChange,
+    ) -> Result<Option<Hook>, StoreError> {
+        let mut state = lock(&self.state);
+        let Some(finished) = state.entry(key).map(|entry| entry.head.state.is_terminal()) else {
+            return Ok(None);
+        };
+        let was_owed = state.hooks.are_owed(key);
+        let changed = state.hooks.change(key, change);
+        if finished && was_owed && !state.hooks.are_owed(key) {
+            state.change(&key.scope, |shelf| shelf.compact(&key.id));
+            state.queue(key);
+        }
+        state.evict(self.budget);
+        Ok(changed)
+    }
+
+    async fn adopt_hooks(
+        &self,
+        replica: ReplicaId,
+        limit: usize,
+    ) -> Result<Vec<(TaskKey, Hook)>, StoreError> {
+        let State { hooks, leases, .. } = &mut *lock(&self.state);
+        Ok(hooks.adopt(limit, |hook| {
+            let left = hook.holder != replica && !is_alive(leases, hook.holder);
+            hook.holder = if left { replica } else { hook.holder };
+            left
+        }))
+    }
+
     fn has_room(&self) -> bool {
-        lock(&self.state).bytes <= self.budget
+        lock(&self.state).size() <= self.budget
     }
 }

@@ -129,6 +129,17 @@ impl Shelf {
         Ok((entry.seq, replaced))
     }
 
+    /// Compacts a finished task's log, if that was put off.
+    pub(super) fn compact(&mut self, id: &TaskId) {
+        if let Some(entry) =
+            self.entries.get_mut(id).filter(|entry| matches!(entry.log, Log::Batches(_)))
+        {
+            self.bytes -= entry.log_bytes;
+            (entry.log, entry.log_bytes) = Log::compact(std::mem::take(&mut entry.log), &[]);
+            self.bytes += entry.log_bytes;
+        }
+    }
+
     pub(super) fn remove(&mut self, id: &TaskId) -> bool {
         let Some(entry) = self.entries.remove(id) else { return false };
         self.index.remove(id, &entry.head);

@@ -77,11 +77,17 @@ async fn a_verified_card_has_only_what_a_trusted_signature_covers() {
 
 #[test]
 fn each_kind_of_key_signs_and_a_card_made_from_the_request_is_never_signed() {
-    for algorithm in [&rcgen::PKCS_ECDSA_P384_SHA384, &rcgen::PKCS_ED25519, &rcgen::PKCS_RSA_SHA256]
+    let generate = |algorithm| rcgen::KeyPair::generate_for(algorithm).unwrap().serialize_pem();
+    // An Ed25519 key as OpenSSL writes it, without its public half. Its seed is all zeros.
+    let ed25519 = format!(
+        "-----BEGIN {0}-----\nMC4CAQAwBQYDK2VwBCIEI{1}\n-----END {0}-----\n",
+        "PRIVATE KEY",
+        "A".repeat(43)
+    );
+    for pem in
+        [generate(&rcgen::PKCS_ECDSA_P384_SHA384), ed25519, generate(&rcgen::PKCS_RSA_SHA256)]
     {
-        let key =
-            SigningKey::from_pem(rcgen::KeyPair::generate_for(algorithm).unwrap().serialize_pem())
-                .unwrap();
+        let key = SigningKey::from_pem(pem).unwrap();
         assert_eq!(KeySet::from(&key).verify_jwt(&key.sign_jwt(&7.into())), Ok(7.into()));
     }
     assert_eq!(

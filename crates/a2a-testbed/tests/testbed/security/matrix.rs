@@ -2,6 +2,7 @@
 
 use a2a::client::Error;
 use a2a::prelude::*;
+use a2a::server::Webhooks;
 use a2a::server::auth::{ApiKeys, Policy, Principal, Scopes, forbidden};
 use a2a::types::{ListTasksRequest, Op, Operation, SendMessageRequest, Version, Webhook};
 use a2a_grpc::Grpc;
@@ -20,7 +21,11 @@ fn server() -> Server {
         .key("few", Principal::new("ada").with_scopes(["base"]));
     let rules = Op::ALL.iter().filter(|op| **op != Op::Stream);
     let policy = rules.fold(Scopes::all("base"), |scopes, op| scopes.require(*op, op.name()));
-    let server = builder(Script).mount(Grpc::new()).auth(keys).policy(policy);
+    let server = builder(Script)
+        .mount(Grpc::new())
+        .auth(keys)
+        .policy(policy)
+        .webhooks(Webhooks::new().only(|_| false));
     server.extended_card(|card, _| card).build().unwrap()
 }
 
@@ -67,7 +72,7 @@ async fn every_operation_on_every_wire_refuses_all_but_its_owner() {
                 if key.is_empty() { on(wire) } else { on(wire).header("X-API-Key", key) },
             )
         };
-        let mut request = SendMessageRequest::new("ask");
+        let mut request = SendMessageRequest::new(Message::user("ask").part("private"));
         request.configuration.get_or_insert_default().webhook =
             Some(Webhook { id: Some("default".into()), ..Webhook::new(HOOK) });
         let task = task_of(&caller("owner"), request).await;

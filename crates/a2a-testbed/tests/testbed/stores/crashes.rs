@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use a2a::client::{Error, Retry};
 use a2a::prelude::*;
-use a2a::types::ListTasksRequest;
+use a2a::types::{ListTasksRequest, SendMessageRequest};
 use tokio::io::copy_bidirectional;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
@@ -15,6 +15,7 @@ use xtask::process::Served;
 
 use super::Db;
 use crate::support::*;
+use crate::webhooks::{Answer, Inbox};
 
 const TESTBED: &str = env!("CARGO_BIN_EXE_a2a-testbed");
 
@@ -189,4 +190,21 @@ pub(super) async fn a_full_disk_gives_an_error_and_no_false_success(db: Db) {
     drop(served);
     db.sql("DELETE FROM a2a_leases").await;
     heard.assert_kept(&client(&process(&db)).await).await;
+}
+
+pub(super) async fn a_receiver_that_was_down_through_a_crash_gets_every_event_in_order(db: Db) {
+    let (first, mut inbox) = (process(&db), Inbox::start().await);
+    // SQLite's server is restarted later. On PostgreSQL, another replica is already running.
+    let second = db.postgres.as_ref().map(|_| process(&db));
+    inbox.answer(|_| Answer::Status(503));
+    let mut run = client(&first)
+        .await
+        .stream(SendMessageRequest::new("pace:40:1:1").webhook(inbox.webhook()))
+        .await
+        .unwrap();
+    let events = drain(&mut run).await;
+    drop(first);
+    let _second = second.unwrap_or_else(|| process(&db));
+    inbox.answer(|_| Answer::Pass);
+    assert_eq!(inbox.until_finished().await, events);
 }

@@ -64,11 +64,13 @@ impl Db {
 
 async fn conforms(db: Db) {
     conformance::check(db.store().await).await;
+    conformance::check_webhooks(db.store().await).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_memory_store_conforms() {
     conformance::check(MemoryStore::new()).await;
+    conformance::check_webhooks(MemoryStore::new()).await;
 }
 
 macro_rules! on {
@@ -101,6 +103,8 @@ macro_rules! on_both {
             replicas::compaction_keeps_the_task_and_retention_spares_the_unfinished,
             replicas::bytes_written_grow_with_the_number_of_chunks,
             crashes::kill_9_under_load_loses_nothing_that_was_acknowledged,
+            crashes::a_receiver_that_was_down_through_a_crash_gets_every_event_in_order,
+            replicas::neither_compaction_nor_retention_takes_what_a_webhook_is_owed,
             formats::every_released_version_opens_whole,
             formats::a_newer_schema_is_refused,
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a2a::prelude::*;
-use a2a::types::ListTasksRequest;
+use a2a::types::{ListTasksRequest, SendMessageRequest};
 use a2a_sql::SqlStore;
 use a2a_testbed::{CHUNK, Script, card};
 use futures_util::future::join_all;
@@ -11,6 +11,7 @@ use futures_util::future::join_all;
 use super::Db;
 use crate::duplicates::{keyed, tally};
 use crate::support::*;
+use crate::webhooks::{Answer, Inbox, local};
 
 pub(super) async fn turns_may_alternate_between_replicas(db: Db) {
     let notebook = agent_fn(async |turn: Turn| {
@@ -157,4 +158,28 @@ pub(super) async fn a_pool_of_one_connection_is_enough(db: Db) {
     let store = SqlStore::from_pool(pool, "testbed").await.unwrap();
     crate::behaviour::subscribes_midway(&connect(&Server::new(card(), Script, store).unwrap()))
         .await;
+}
+
+pub(super) async fn neither_compaction_nor_retention_takes_what_a_webhook_is_owed(db: Db) {
+    let store = db.store().await.compact_after(Duration::ZERO).retention(Duration::from_millis(1));
+    let (agent, mut inbox) = (
+        connect(&Server::builder(card(), Script, store).webhooks(local()).build().unwrap()),
+        Inbox::start().await,
+    );
+    inbox.answer(|_| Answer::Status(500));
+    let events = drain(
+        &mut agent
+            .stream(SendMessageRequest::new("pace:20:1:1").webhook(inbox.webhook()))
+            .await
+            .unwrap(),
+    )
+    .await;
+    task_of(&agent, "this one shows that retention has run").await;
+    eventually(async || db.sql("SELECT count(*) FROM a2a_tasks").await == 1).await;
+    inbox.answer(|_| Answer::Pass);
+    assert_eq!(inbox.until_finished().await, events);
+    eventually(async || {
+        db.sql("SELECT (SELECT count(*) FROM a2a_tasks) + count(*) FROM a2a_hooks").await == 0
+    })
+    .await;
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use a2a_ext_timestamp::TimestampExtension;
 use a2a_grpc::Grpc;
-use a2a_server::auth::ApiKeys;
+use a2a_server::auth::{ApiKeys, Oidc};
+use a2a_server::types::jws::KeySet;
 use a2a_server::types::{AgentExtension, Version};
 use a2a_server::{Agent, MemoryStore, Server, ServerBuilder, Webhooks};
 use a2a_sql::SqlStore;
@@ -27,6 +28,9 @@ struct Args {
     /// Require one of these keys in X-API-Key
     #[arg(long, value_name = "OWNER=KEY")]
     api_key: Vec<String>,
+    /// Require a JWT that one of these keys signed, with the issuer and audience "testbed"
+    #[arg(long, value_name = "JSON", conflicts_with = "api_key")]
+    jwks: Option<String>,
     /// Treat all anonymous callers as one user, who may list every task
     #[arg(long)]
     open_listing: bool,
@@ -87,6 +91,9 @@ async fn main() -> Result<()> {
             keys = keys.key(key, owner);
         }
         server = server.auth(keys);
+    }
+    if let Some(jwks) = &args.jwks {
+        server = server.auth(Oidc::with_keys("testbed", "testbed", KeySet::from_jwks(jwks)?));
     }
     if matches!(args.tck, Some(Mode::Full)) {
         server = server.extended_card(|card, _| card);

@@ -1,12 +1,12 @@
-//! One keep-alive HTTP/1.1 connection, and the event streams that it carries.
+//! One keep-alive connection, and the event streams that it carries.
 
 use anyhow::{Context, Result, bail};
 use http_body_util::{BodyExt, Full};
 use hyper::Response;
 use hyper::body::{Bytes, Incoming};
-use hyper::client::conn::http1::{SendRequest, handshake};
+use hyper::client::conn::{http1, http2};
 use hyper::header::{CONTENT_TYPE, HOST, HeaderValue};
-use hyper_util::rt::TokioIo;
+use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
 
 use super::wire::{Call, Event, State, Wire, excerpt};
@@ -15,7 +15,12 @@ use crate::process::Served;
 pub(super) struct Connection {
     pub(super) wire: Wire,
     host: HeaderValue,
-    sender: SendRequest<Full<Bytes>>,
+    sender: Sender,
+}
+
+enum Sender {
+    Http1(http1::SendRequest<Full<Bytes>>),
+    Http2(http2::SendRequest<Full<Bytes>>),
 }
 
 impl Connection {
@@ -23,8 +28,16 @@ impl Connection {
         let host = served.url().replace("http://", "");
         let socket = TcpStream::connect(&host).await?;
         socket.set_nodelay(true)?;
-        let (sender, driver) = handshake(TokioIo::new(socket)).await?;
-        tokio::spawn(driver);
+        let sender = if wire == Wire::Grpc {
+            let (sender, driver) =
+                http2::handshake(TokioExecutor::new(), TokioIo::new(socket)).await?;
+            tokio::spawn(driver);
+            Sender::Http2(sender)
+        } else {
+            let (sender, driver) = http1::handshake(TokioIo::new(socket)).await?;
+            tokio::spawn(driver);
+            Sender::Http1(sender)
+        };
         Ok(Self { wire, host: host.try_into()?, sender })
     }
 
@@ -45,9 +58,14 @@ impl Connection {
 
     async fn send(&mut self, call: Call<'_>) -> Result<Response<Incoming>> {
         let mut request = self.wire.request(&call)?;
-        request.headers_mut().insert(HOST, self.host.clone());
-        self.sender.ready().await?;
-        let response = self.sender.send_request(request).await?;
+        let response = match &mut self.sender {
+            Sender::Http1(sender) => {
+                request.headers_mut().insert(HOST, self.host.clone());
+                sender.ready().await?;
+                sender.send_request(request).await?
+            }
+            Sender::Http2(sender) => sender.send_request(request).await?,
+        };
         let status = response.status();
         if !status.is_success() {
             bail!("HTTP {status}: {}", excerpt(&read(response).await?));

@@ -7,7 +7,6 @@ use anyhow::{Result, ensure};
 
 use super::Args;
 use super::load::{Load, Sample};
-use super::operation::Operation;
 use super::servers::{Launcher, Replicas, Server, Store};
 use super::workloads::{Figure, Workload};
 
@@ -69,7 +68,8 @@ impl Entrant {
         let mut stored = Vec::new();
         if group[0].stored > 0 {
             eprintln!("storing {} tasks in {}", group[0].stored, server.name());
-            let fill = Workload { operation: Operation::task(0), callers: 64, ..group[0].clone() };
+            let fill =
+                Workload { operation: group[0].fill.clone(), callers: 64, ..group[0].clone() };
             let mut load = Load::connect(&replicas, &fill, &[]).await?;
             all_of(&mut load, fill.stored).await?;
             stored = load.into_finished();

@@ -3,8 +3,10 @@
 mod connection;
 mod contest;
 mod host;
+mod inbox;
 mod load;
 mod operation;
+mod other_wires;
 mod report;
 mod servers;
 mod wire;

@@ -3,12 +3,15 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use futures_util::future::try_join_all;
 
 use super::connection::{Connection, Events};
+use super::inbox::Inbox;
 use super::servers::Replicas;
-use super::wire::{Call, Event, State, Task, Wire};
+use super::wire::{Call, Event, State, Task, Wire, message_id};
 
 pub(super) const PAGE_SIZE: usize = 50;
+const FAN_CHUNKS: u64 = 20;
 const TEXT: &str = "hello";
 const CHUNK: &str = "0123456789abcdef0123456789abcdef";
 
@@ -32,6 +35,16 @@ pub(super) enum Operation {
     EventAcross,
     /// From sending a cancel to one replica until the turn's own stream on the other reports it.
     CancelAcross,
+    /// Runs a task in the caller's own conversation, which grows from round to round.
+    InConversation,
+    /// Streams `FAN_CHUNKS` chunks of one task to each of this many subscribers.
+    FanOut(u64),
+    /// Runs a task of this many chunks with a webhook. Each request to it counts as an operation.
+    Webhook(u64),
+    /// From a send until its webhook has had both of the task's events, commits included.
+    WebhookDelay,
+    /// Leaves a webhook whose receiver refuses every connection.
+    DeadWebhook,
 }
 
 impl Operation {
@@ -45,7 +58,12 @@ impl Operation {
 
     /// How many operations one request counts as.
     pub(super) fn units(&self) -> u64 {
-        if let Self::Stream { count, .. } = self { *count } else { 1 }
+        match self {
+            Self::Stream { count, .. } => *count,
+            Self::FanOut(subscribers) => subscribers * FAN_CHUNKS,
+            Self::Webhook(chunks) => chunks + 3,
+            _ => 1,
+        }
     }
 
     pub(super) fn replicas(&self) -> usize {
@@ -61,6 +79,10 @@ pub(super) struct Caller<'a> {
     pub(super) finished: Vec<String>,
     /// Its idle streams, which close when it is dropped.
     held: Vec<(Connection, Events)>,
+    /// Connections for subscribers, kept so that opening them is not what is measured.
+    idle: Vec<Connection>,
+    inbox: Option<Inbox>,
+    context: String,
 }
 
 impl<'a> Caller<'a> {
@@ -69,7 +91,15 @@ impl<'a> Caller<'a> {
         for served in &replicas.served {
             connections.push(Connection::open(served, wire).await?);
         }
-        Ok(Self { replicas, connections, finished: Vec::new(), held: Vec::new() })
+        Ok(Self {
+            replicas,
+            connections,
+            finished: Vec::new(),
+            held: Vec::new(),
+            idle: Vec::new(),
+            inbox: None,
+            context: message_id(),
+        })
     }
 
     /// Does the operation once and returns how long it took.
@@ -111,6 +141,33 @@ impl<'a> Caller<'a> {
                 let mut connection = Connection::open(&self.replicas.served[0], wire).await?;
                 let (_, events) = hold(&mut connection).await?;
                 self.held.push((connection, events));
+            }
+            Operation::InConversation => {
+                drop(finish(here, Call::SendIn { context: &self.context, text: TEXT }, TEXT).await?)
+            }
+            Operation::FanOut(subscribers) => {
+                fan_out(here, &self.replicas.served[0], *subscribers, &mut self.idle).await?
+            }
+            Operation::Webhook(chunks) => {
+                let inbox = inbox(&mut self.inbox).await?;
+                here.call(Call::SendHooked { url: &inbox.url, text: &format!("stream:{chunks}") })
+                    .await?;
+                ensure!(
+                    inbox.until_completed().await? == operation.units(),
+                    "an event was lost or repeated"
+                );
+            }
+            Operation::WebhookDelay => {
+                let inbox = inbox(&mut self.inbox).await?;
+                let start = Instant::now();
+                let send = here.call(Call::SendHooked { url: &inbox.url, text: "msg:hello" }).await;
+                inbox.until_completed().await?;
+                return send.map(|_| start.elapsed());
+            }
+            Operation::DeadWebhook => {
+                let url =
+                    format!("http://127.0.0.1:{}/{}", self.replicas.closed_port, message_id());
+                finish(here, Call::SendHooked { url: &url, text: TEXT }, TEXT).await?;
             }
             Operation::EventAcross => {
                 return event_across(here, there.context("one replica")?).await;
@@ -167,6 +224,45 @@ async fn stream(connection: &mut Connection, count: u64, yields: bool) -> Result
     ensure!(seen == count, "the stream ended {}", progress(seen));
     ensure!(last == Some(State::Completed), "the stream did not end with completion");
     Ok(())
+}
+
+async fn inbox(slot: &mut Option<Inbox>) -> Result<&mut Inbox> {
+    if slot.is_none() {
+        *slot = Some(Inbox::open().await?);
+    }
+    slot.as_mut().context("no receiver")
+}
+
+async fn fan_out(
+    here: &mut Connection,
+    served: &crate::process::Served,
+    count: u64,
+    idle: &mut Vec<Connection>,
+) -> Result<()> {
+    while (idle.len() as u64) < count {
+        idle.push(Connection::open(served, here.wire).await?);
+    }
+    let reply = here.call(Call::Send("ask")).await?;
+    let task = sent_task(here.wire, &reply)?.id;
+    let subscribe = async |connection: &mut Connection| {
+        let mut events = connection.stream(Call::Subscribe(task)).await?;
+        events.task_in(State::InputRequired).await.map(|_| events)
+    };
+    let subscribers = try_join_all(idle.iter_mut().map(&subscribe)).await?;
+    let hear = async |mut events: Events| {
+        let mut chunks = 0;
+        while let Some(event) = events.next().await? {
+            chunks += u64::from(matches!(event, Event::ArtifactUpdate { .. }));
+        }
+        ensure!(chunks == FAN_CHUNKS, "a subscriber got {chunks} of {FAN_CHUNKS} chunks");
+        Ok(())
+    };
+    let text = format!("pace:{FAN_CHUNKS}:20:32");
+    tokio::try_join!(
+        here.call(Call::FollowUp { task, text: &text }),
+        try_join_all(subscribers.into_iter().map(&hear))
+    )
+    .map(drop)
 }
 
 async fn hold(connection: &mut Connection) -> Result<(String, Events)> {

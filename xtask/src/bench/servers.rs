@@ -118,16 +118,24 @@ impl Launcher {
             command.args(store.iter().flat_map(|store| ["--store", store]));
             // The peers list every task for anyone; ours has to be told to.
             command.args((lists && server == Server::Ours).then_some("--open-listing"));
+            command.args(workloads[0].flags.iter().filter(|_| server == Server::Ours));
             Served::start(&mut command)
         };
         let count = operations().map(Operation::replicas).max().unwrap_or(1);
-        Ok(Replicas { served: (0..count).map(start).collect::<Result<_>>()?, _dir: dir })
+        let closed = tokio::net::TcpSocket::new_v4()?;
+        closed.bind(([127, 0, 0, 1], 0).into())?;
+        let (served, closed_port) =
+            ((0..count).map(start).collect::<Result<_>>()?, closed.local_addr()?.port());
+        Ok(Replicas { served, closed_port, _closed: closed, _dir: dir })
     }
 }
 
 /// The processes of one server on one store.
 pub(super) struct Replicas {
     pub(super) served: Vec<Served>,
+    /// A port of ours that refuses connections: it is bound, and nothing listens.
+    pub(super) closed_port: u16,
+    _closed: tokio::net::TcpSocket,
     _dir: TempDir,
 }
 

@@ -9,10 +9,19 @@ use hyper::body::Bytes;
 use serde::Deserialize;
 
 /// A binding and a protocol version, with any headers that go with them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wire {
     /// Protocol 1.0 over JSON-RPC.
     JsonRpc,
+    /// The same, with one more header.
+    JsonRpcWith(&'static str, &'static str),
+    /// Protocol 1.0 over REST.
+    Rest,
+    /// The rest can only send a text that becomes a task.
+    Grpc,
+    JsonRpc03,
+    Rest03,
+    JsonRpc01,
 }
 
 /// A request. Its strings must need no escaping in JSON.
@@ -22,6 +31,16 @@ pub(super) enum Call<'a> {
     SendRich(&'a str),
     FollowUp {
         task: &'a str,
+        text: &'a str,
+    },
+    /// A send within a conversation.
+    SendIn {
+        context: &'a str,
+        text: &'a str,
+    },
+    /// A send with a webhook.
+    SendHooked {
+        url: &'a str,
         text: &'a str,
     },
     Stream(&'a str),
@@ -35,11 +54,25 @@ pub(super) enum Call<'a> {
 
 impl Wire {
     pub(super) fn request(self, call: &Call) -> Result<Request<Full<Bytes>>> {
+        if let (Call::Send(text), Self::Grpc | Self::JsonRpc03 | Self::Rest03 | Self::JsonRpc01) =
+            (call, self)
+        {
+            return super::other_wires::send(self, &message_id(), text);
+        }
         let (method, params) = match *call {
             Call::Send(text) => ("SendMessage", message(text, "", "")),
             Call::SendRich(text) => ("SendMessage", message(text, RICH_PARTS, RICH_METADATA)),
             Call::FollowUp { task, text } => {
                 ("SendMessage", message(text, "", &format!(r#","taskId":"{task}""#)))
+            }
+            Call::SendIn { context, text } => {
+                ("SendMessage", message(text, "", &format!(r#","contextId":"{context}""#)))
+            }
+            Call::SendHooked { url, text } => {
+                let configuration = format!(
+                    r#","configuration":{{"taskPushNotificationConfig":{{"url":"{url}"}}}}"#
+                );
+                ("SendMessage", message(text, "", "") + &configuration)
             }
             Call::Stream(text) => ("SendStreamingMessage", message(text, "", "")),
             Call::Subscribe(id) => ("SubscribeToTask", format!(r#""id":"{id}""#)),
@@ -47,36 +80,67 @@ impl Wire {
             Call::Cancel(id) => ("CancelTask", format!(r#""id":"{id}""#)),
             Call::List { page_size } => ("ListTasks", format!(r#""pageSize":{page_size}"#)),
         };
-        let body =
-            format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{{{params}}}}}"#);
-        let request = Request::post("/")
-            .header("content-type", "application/json")
-            .header("a2a-version", "1.0");
+        let (request, body) = match (self, call) {
+            (Self::Rest, Call::Send(_)) => {
+                (Request::post("/message:send"), format!("{{{params}}}"))
+            }
+            (Self::Rest, Call::Get(id)) => (Request::get(format!("/tasks/{id}")), String::new()),
+            (Self::JsonRpc | Self::JsonRpcWith(..), _) => {
+                (Request::post("/"), envelope(method, &params))
+            }
+            _ => bail!("this wire has no such call"),
+        };
+        let mut request =
+            request.header("content-type", "application/json").header("a2a-version", "1.0");
+        if let Self::JsonRpcWith(name, value) = self {
+            request = request.header(name, value);
+        }
         Ok(request.body(body.into())?)
     }
 
     /// The reply to a send, or one event of a stream.
-    pub(super) fn event(self, json: &[u8]) -> Result<Event<'_>> {
-        result(json)
+    pub(super) fn event(self, body: &[u8]) -> Result<Event<'_>> {
+        match self {
+            Self::Grpc => super::other_wires::grpc_task(body).map(Event::Task),
+            Self::JsonRpc03 | Self::JsonRpc01 => self.read(body).map(Event::Task),
+            _ => self.read(body),
+        }
     }
 
     /// The reply to a get or a cancel.
     pub(super) fn task(self, json: &[u8]) -> Result<Task<'_>> {
-        result(json)
+        self.read(json)
     }
 
     /// The reply to a list.
     pub(super) fn page(self, json: &[u8]) -> Result<Page<'_>> {
-        result(json)
+        self.read(json)
+    }
+
+    fn read<'a, T: Deserialize<'a>>(self, json: &'a [u8]) -> Result<T> {
+        match self {
+            Self::Rest | Self::Rest03 => {
+                serde_json::from_slice(json).with_context(|| excerpt(json))
+            }
+            _ => result(json),
+        }
     }
 }
 
-fn message(text: &str, more_parts: &str, more_fields: &str) -> String {
-    // A repeated id would let a server answer from its record of duplicates.
+pub(super) fn envelope(method: &str, params: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{{{params}}}}}"#)
+}
+
+/// A repeated id would let a server answer from its record of duplicates.
+pub(super) fn message_id() -> String {
     static SENT: AtomicU64 = AtomicU64::new(0);
-    let id = SENT.fetch_add(1, Ordering::Relaxed);
+    format!("00000000-0000-4000-8000-{:012x}", SENT.fetch_add(1, Ordering::Relaxed))
+}
+
+fn message(text: &str, more_parts: &str, more_fields: &str) -> String {
+    let id = message_id();
     format!(
-        r#""message":{{"messageId":"00000000-0000-4000-8000-{id:012x}","role":"ROLE_USER","parts":[{{"text":"{text}"}}{more_parts}]{more_fields}}}"#
+        r#""message":{{"messageId":"{id}","role":"ROLE_USER","parts":[{{"text":"{text}"}}{more_parts}]{more_fields}}}"#
     )
 }
 
@@ -169,7 +233,7 @@ pub(super) enum State {
     Working,
     #[serde(rename = "TASK_STATE_INPUT_REQUIRED")]
     InputRequired,
-    #[serde(rename = "TASK_STATE_COMPLETED")]
+    #[serde(rename = "TASK_STATE_COMPLETED", alias = "completed")]
     Completed,
     #[serde(rename = "TASK_STATE_CANCELED")]
     Canceled,
@@ -191,6 +255,10 @@ struct Part<'a> {
 }
 
 impl<'a> Content<'a> {
+    pub(super) fn of(text: &'a str) -> Self {
+        Self { parts: vec![Part { text }] }
+    }
+
     pub(super) fn texts(&self) -> impl Iterator<Item = &'a str> {
         self.parts.iter().map(|part| part.text)
     }

@@ -13,6 +13,8 @@ pub(super) enum Suite {
     Core,
     /// SQLite, PostgreSQL and replicas.
     Stores,
+    /// Other bindings and versions, credentials, extensions, webhooks, and ten times the sizes.
+    Width,
 }
 
 /// The number that a workload is judged by.
@@ -38,6 +40,10 @@ pub(super) struct Workload {
     pub(super) store: Store,
     /// Finished tasks in the store before the first round.
     pub(super) stored: u64,
+    /// How each of those is made.
+    pub(super) fill: Operation,
+    /// More arguments for our server.
+    pub(super) flags: &'static [&'static str],
     /// Connections, each with one request in flight.
     pub(super) callers: usize,
     /// The most requests in a round, which bounds what a server has to keep.
@@ -56,6 +62,7 @@ impl Suite {
     pub(super) fn workloads(self, sizes: &[u64]) -> Vec<Workload> {
         match self {
             Self::Core => core(),
+            Self::Width => width(),
             Self::Stores => stores(sizes),
         }
     }
@@ -70,6 +77,8 @@ fn row(name: &str, operation: Operation) -> Workload {
         servers: vec![Ours, Official, ProtocolSdk, Floor],
         store: Store::Memory,
         stored: 0,
+        fill: Operation::task(0),
+        flags: &[],
         callers: 64,
         most: 20_000,
     }
@@ -95,6 +104,61 @@ fn core() -> Vec<Workload> {
         Workload { most: 4_000, ..memory("memory-per-idle-stream", Hold) },
         // Midway between two doublings of a hash table, so that its slack is about average.
         Workload { most: 40_000, ..sdks(memory("memory-per-finished-task", Operation::task(0))) },
+    ]
+}
+
+/// A public key whose private half was thrown away, and the one token that it signed.
+const JWKS: &str = r#"{"keys":[{"kty":"EC","crv":"P-256","x":"5XJ4poP8wiTezna6oQFmk8kIzHw4k_ZIeXMSgrwOfb4","y":"_6pm1BOGJf-7-7q-svi62OqBmOS_aQj2r_d9t2sfBRg"}]}"#;
+const BEARER: &str = "Bearer eyJhbGciOiJFUzI1NiIsInR5cCI6IkpXVCJ9.eyJpc3MiOiJ0ZXN0YmVkIiwiYXVkIjoidGVzdGJlZCIsInN1YiI6ImFkYSIsImV4cCI6OTk5OTk5OTk5OSwiaWF0IjoxODAwMDAwMDAwLCJzY29wZSI6Im9wZW5pZCBzdHVkaW8ucmVhZCBzdHVkaW8ud3JpdGUiLCJlbWFpbCI6ImFkYUBleGFtcGxlLmNvbSJ9.4NG5X1JhSxMh8Ec4Ui7GBFi4brmFycY1OOn8sfrko2pWTZH8x1-YYGwPvgnLyPJw9oHKfXch9808h3_4_epQhw";
+
+fn width() -> Vec<Workload> {
+    let ours = |name, operation| Workload { servers: vec![Ours], ..row(name, operation) };
+    let sdks = |name, operation| Workload {
+        servers: vec![Ours, Official, ProtocolSdk],
+        ..row(name, operation)
+    };
+    let task = |name, wire, flags| Workload { wire, flags, ..ours(name, Operation::task(0)) };
+    let stamps = "https://github.com/a2aproject/a2a-samples/extensions/timestamp/v1";
+    let rest = |name, operation| Workload {
+        wire: Wire::Rest,
+        servers: vec![Ours, Official],
+        ..row(name, operation)
+    };
+    let alone = |row| Workload { callers: 1, ..row };
+    vec![
+        task("plain-task", Wire::JsonRpc, &[]),
+        rest("rest-task", Operation::task(0)),
+        Workload { stored: 1_000, ..rest("rest-get", Get) },
+        task("grpc-task", Wire::Grpc, &[]),
+        task("jsonrpc-0.3-task", Wire::JsonRpc03, &[]),
+        task("rest-0.3-task", Wire::Rest03, &[]),
+        task("jsonrpc-0.1-task", Wire::JsonRpc01, &[]),
+        task("timestamps-task", Wire::JsonRpcWith("a2a-extensions", stamps), &[]),
+        task(
+            "api-key-task",
+            Wire::JsonRpcWith("x-api-key", "s3cret"),
+            &["--api-key", "ada=s3cret"],
+        ),
+        task("jwt-task", Wire::JsonRpcWith("authorization", BEARER), &["--jwks", JWKS]),
+        Workload {
+            stored: 1_000,
+            fill: DeadWebhook,
+            ..task("1000-dead-webhooks-task", Wire::JsonRpc, &[])
+        },
+        Workload {
+            callers: 16,
+            figure: Figure::Throughput,
+            ..ours("webhook-deliveries", Webhook(20))
+        },
+        Workload { figure: Figure::Latency, ..alone(ours("webhook-delay", WebhookDelay)) },
+        alone(sdks("long-conversation-task", InConversation)),
+        alone(sdks("1000-subscribers-chunk", FanOut(1_000))),
+        Workload {
+            most: 1,
+            ..alone(ours("chunk-burst-1000000", Stream { count: 1_000_000, yields: false }))
+        },
+        Workload { most: 4, ..alone(ours("10mib-message", Operation::message(10 * MIB))) },
+        Workload { stored: 300_000, callers: 8, ..ours("list-50-of-300000", List) },
     ]
 }
 

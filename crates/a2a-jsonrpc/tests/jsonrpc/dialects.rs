@@ -247,3 +247,20 @@ fn what_a_version_lacks_is_an_error_that_says_so() {
     let tenant = Operation::Get(GetTaskRequest { tenant: Some("acme".into()), .."t".into() });
     assert!(refused(Version::V0_3, tenant).ends_with("no tenants"));
 }
+
+#[test]
+fn an_older_webhook_with_empty_authentication_has_none() {
+    let read = |authentication| {
+        let config = json!({"url": "u", "authentication": authentication});
+        let params = json!({"taskId": "t", "pushNotificationConfig": config});
+        let method = "tasks/pushNotificationConfig/set";
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        match Request::decode(body.to_string().as_bytes(), None).unwrap().operation {
+            Operation::CreateWebhook(webhook) => webhook.authentication,
+            other => panic!("not a webhook: {other:?}"),
+        }
+    };
+    assert_eq!([read(json!({})), read(json!({"schemes": []}))], [None, None]);
+    // Credentials without a scheme are kept, so that the server can refuse them.
+    assert!(read(json!({"credentials": "c"})).is_some());
+}

@@ -75,12 +75,14 @@ record! {
 
 impl Config {
     fn into_webhook(self, task_id: Option<TaskId>, named: Option<String>) -> Webhook {
-        let authentication = self.authentication.map(|Authentication { schemes, credentials }| {
-            WebhookAuthentication {
+        // Some writers send an empty object where there is no authentication.
+        let given =
+            self.authentication.filter(|a| !a.schemes.is_empty() || a.credentials.is_some());
+        let authentication =
+            given.map(|Authentication { schemes, credentials }| WebhookAuthentication {
                 scheme: schemes.into_iter().next().unwrap_or_default(),
                 credentials,
-            }
-        });
+            });
         let id = self.id.or(named).or_else(|| Some(DEFAULT_WEBHOOK.into()));
         Webhook { tenant: None, id, task_id, url: self.url, token: self.token, authentication }
     }

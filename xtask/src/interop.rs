@@ -1,21 +1,22 @@
 //! Runs other A2A SDKs against ours, each as client and as server.
 
-mod install;
-mod js;
+mod features;
 mod peers;
-mod python;
 
 use std::fs::{self, File};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use xtask::scripts::{self, Scripts};
 
+use self::features::{FEATURES, Feature};
 use self::peers::{PEERS, Peer, Role};
 use crate::process::{Served, cargo, succeed, target};
 
+const OUR_TESTS: &str = "test --workspace --test testbed -- --ignored";
 /// The tests that drive our client against the agent at `A2A_PEER_URL`.
-const OUR_CLIENT: &str = "test --workspace --test testbed -- --ignored peer::";
+const OUR_CLIENT: &str = "peer::";
 const ROW_LIMIT: Duration = Duration::from_secs(120);
 
 /// Runs every row whose name contains `filter`.
@@ -23,14 +24,12 @@ pub(crate) fn run(filter: &str) -> Result<()> {
     let rows: Vec<_> = Row::all().filter(|row| row.name().contains(filter)).collect();
     ensure!(!rows.is_empty(), "no row's name contains {filter:?}");
     for row in &rows {
-        row.peer.install()?;
+        row.scripts().install()?;
     }
-    if rows.iter().any(|row| row.role == Role::Client) {
+    if rows.iter().any(|row| row.tests().is_none()) {
         succeed(&mut cargo("build --workspace --bins"))?;
     }
-    if rows.iter().any(|row| row.role == Role::Server) {
-        build_our_client()?;
-    }
+    build_tests(&Vec::from_iter(rows.iter().filter_map(Row::tests)))?;
 
     let outcomes: Vec<_> = rows.iter().map(Row::run).collect();
     println!();
@@ -48,66 +47,98 @@ pub(crate) fn run(filter: &str) -> Result<()> {
 
 /// Lints and type-checks the peers' scripts.
 pub(crate) fn lint() -> Result<()> {
-    python::lint(PEERS.iter().filter_map(Peer::python_package))?;
-    js::lint()
+    scripts::lint(PEERS.iter().map(|peer| peer.scripts))
 }
 
 /// Builds the tests outside any row's time limit. Cargo passes when it finds none, so this fails.
-fn build_our_client() -> Result<()> {
-    let listing = cargo(OUR_CLIENT).arg("--list").stderr(std::io::stderr()).output()?;
-    let found = String::from_utf8_lossy(&listing.stdout).contains("peer::");
-    ensure!(listing.status.success() && found, "`cargo {OUR_CLIENT}` has no tests to run");
+fn build_tests(filters: &[String]) -> Result<()> {
+    if filters.is_empty() {
+        return Ok(());
+    }
+    let listing = cargo(OUR_TESTS).arg("--list").stderr(std::io::stderr()).output()?;
+    ensure!(listing.status.success(), "the tests do not build");
+    let names = String::from_utf8_lossy(&listing.stdout);
+    for filter in filters {
+        ensure!(names.contains(filter), "`cargo {OUR_TESTS} {filter}` has no tests to run");
+    }
     Ok(())
 }
 
-/// One peer, in one role, over one binding. Ours takes the other role.
-struct Row {
-    peer: &'static Peer,
-    role: Role,
-    binding: &'static str,
+enum Row {
+    /// One peer, in one role, over one binding. Ours takes the other role.
+    Exchange(&'static Peer, Role, &'static str),
+    Feature(&'static Feature),
 }
 
 impl Row {
     fn all() -> impl Iterator<Item = Self> {
-        PEERS.iter().flat_map(|peer| {
+        let exchanges = PEERS.iter().flat_map(|peer| {
             peer.bindings.iter().flat_map(move |&binding| {
-                peer.roles.iter().map(move |&role| Self { peer, role, binding })
+                peer.roles.iter().map(move |&role| Self::Exchange(peer, role, binding))
             })
-        })
+        });
+        exchanges.chain(FEATURES.iter().map(Self::Feature))
     }
 
     fn name(&self) -> String {
-        let Peer { name, version, .. } = self.peer;
-        format!("{name}-{version}/{}/{}", self.binding.to_lowercase(), self.role.name())
+        match self {
+            Self::Exchange(Peer { name, version, .. }, role, binding) => {
+                format!("{name}-{version}/{}/{}", binding.to_lowercase(), role.name())
+            }
+            Self::Feature(feature) => feature.name.into(),
+        }
     }
 
-    /// Shows what the server printed only on failure, since a crashing agent is one of the checks.
+    fn scripts(&self) -> Scripts {
+        match self {
+            Self::Exchange(peer, ..) => peer.scripts,
+            Self::Feature(feature) => feature.scripts,
+        }
+    }
+
+    /// The filter for those of our tests that it runs, if it runs any.
+    fn tests(&self) -> Option<String> {
+        match self {
+            Self::Exchange(_, Role::Client, _) => None,
+            Self::Exchange(_, Role::Server, _) => Some(OUR_CLIENT.into()),
+            Self::Feature(feature) => Some(format!("features::{}", feature.test)),
+        }
+    }
+
+    /// Shows what a server printed only on failure, since a crashing agent is one of the checks.
     fn run(&self) -> Result<()> {
         println!("\n== {}", self.name());
+        let &Self::Exchange(peer, role, binding) = self else {
+            return succeed_in_time(cargo(OUR_TESTS).args(self.tests()));
+        };
         let log = tempfile::NamedTempFile::new()?;
-        let outcome = self.exchange(log.as_file());
+        let outcome = exchange(peer, role, binding, log.as_file());
         if outcome.is_err() {
             println!("-- the server's output\n{}", String::from_utf8_lossy(&fs::read(log.path())?));
         }
         outcome
     }
+}
 
-    fn exchange(&self, log: &File) -> Result<()> {
-        let mut server = match self.role {
-            Role::Client => Command::new(target().join("debug/a2a-testbed")),
-            Role::Server => self.peer.command(Role::Server),
-        };
-        let served = Served::start(server.stdout(log.try_clone()?).stderr(log.try_clone()?))?;
-        match self.role {
-            Role::Client => {
-                succeed_in_time(self.peer.command(Role::Client).args([&served.url(), self.binding]))
-            }
-            Role::Server => succeed_in_time(
-                cargo(OUR_CLIENT)
+fn exchange(peer: &Peer, role: Role, binding: &str, log: &File) -> Result<()> {
+    let serve = |server: &mut Command| {
+        Served::start(server.stdout(log.try_clone()?).stderr(log.try_clone()?))
+    };
+    let mut theirs = peer.scripts.command(role.name());
+    match role {
+        Role::Client => {
+            let served = serve(&mut Command::new(target().join("debug/a2a-testbed")))?;
+            succeed_in_time(theirs.args([&served.url(), binding]))
+        }
+        Role::Server => {
+            let served = serve(&mut theirs)?;
+            succeed_in_time(
+                cargo(OUR_TESTS)
+                    .arg(OUR_CLIENT)
                     .env("A2A_PEER_URL", served.url())
-                    .env("A2A_PEER_VERSION", self.peer.wire_version())
-                    .env("A2A_PEER_BINDING", self.binding),
-            ),
+                    .env("A2A_PEER_VERSION", peer.wire_version())
+                    .env("A2A_PEER_BINDING", binding),
+            )
         }
     }
 }

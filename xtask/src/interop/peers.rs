@@ -1,16 +1,13 @@
-//! The table of peers, and how to start each one.
+//! The table of peers.
 
-use std::process::Command;
-
-use anyhow::Result;
+use xtask::scripts::Scripts::{self, Js, Python, Rust};
 
 use self::Role::{Client, Server};
-use self::Scripts::{Js, Python};
-use super::{js, python};
 
 pub(super) const PEERS: &[Peer] = &[
     Peer::new("python", "1.0", Python("v1_0"), &["JSONRPC", "HTTP+JSON", "GRPC"]),
     Peer::new("js", "1.0", Js("v1_0"), &["JSONRPC"]),
+    Peer::new("rust", "1.0", Rust("official"), &["JSONRPC", "HTTP+JSON"]),
     Peer::new("python", "0.3", Python("v0_3"), &["JSONRPC", "HTTP+JSON"]),
     Peer::new("js", "0.3", Js("v0_3"), &["JSONRPC"]),
     Peer::new("python", "0.2", Python("v0_2"), &["JSONRPC"]),
@@ -25,13 +22,7 @@ pub(super) struct Peer {
     pub(super) version: &'static str,
     pub(super) bindings: &'static [&'static str],
     pub(super) roles: &'static [Role],
-    scripts: Scripts,
-}
-
-/// A peer's language, and its folder under that language's in `xtask/peers`.
-enum Scripts {
-    Python(&'static str),
-    Js(&'static str),
+    pub(super) scripts: Scripts,
 }
 
 /// The side that a peer takes.
@@ -64,26 +55,5 @@ impl Peer {
     /// The version that our client speaks to it: 0.2 and 0.3 are one dialect.
     pub(super) fn wire_version(&self) -> &'static str {
         if self.version == "0.2" { "0.3" } else { self.version }
-    }
-
-    pub(super) fn python_package(&self) -> Option<&'static str> {
-        match self.scripts {
-            Python(package) => Some(package),
-            Js(_) => None,
-        }
-    }
-
-    pub(super) fn install(&self) -> Result<()> {
-        match self.scripts {
-            Python(package) => python::install(package),
-            Js(_) => js::install(),
-        }
-    }
-
-    pub(super) fn command(&self, role: Role) -> Command {
-        match self.scripts {
-            Python(package) => python::script(package, role.name()),
-            Js(folder) => js::script(folder, role.name()),
-        }
     }
 }

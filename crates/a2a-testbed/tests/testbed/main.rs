@@ -5,6 +5,7 @@ mod client_side;
 mod conversation;
 mod duplicates;
 mod extensions;
+mod features;
 mod lifecycle;
 mod peer;
 mod recovery;

@@ -1,5 +1,6 @@
 // A server's command line, its card's common fields, and its loopback listener.
 
+import { createServer } from "node:http";
 import { parseArgs } from "node:util";
 import express from "express";
 
@@ -20,10 +21,15 @@ export const cardFields = {
   skills: [{ id: "echo", name: "Echo", description: "Echoes.", tags: ["test"] }],
 };
 
+/** @param {import("node:http").RequestListener} handler */
+export function listen(handler) {
+  createServer(handler).listen(Number(port), HOST);
+}
+
 /**
  * @param {express.RequestHandler} card
  * @param {express.RequestHandler} jsonRpc
  */
 export function serve(card, jsonRpc) {
-  express().use("/.well-known/agent-card.json", card).use(jsonRpc).listen(Number(port), HOST);
+  listen(express().use("/.well-known/agent-card.json", card).use(jsonRpc));
 }

@@ -1,6 +1,7 @@
 // Serves the behaviour table with @a2a-js/sdk 1.x.
+// Given a PEM in A2A_SIGNING_KEY, it adds the JSON in A2A_CARD_FIELDS to its card and signs that.
 
-import { randomUUID } from "node:crypto";
+import { createPrivateKey, randomUUID } from "node:crypto";
 import * as a2a from "a2a-1.0";
 import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore } from "a2a-1.0/server";
 import { UserBuilder, agentCardHandler, jsonRpcHandler } from "a2a-1.0/server/express";
@@ -45,7 +46,12 @@ async function execute({ userMessage, taskId, contextId, task }, bus) {
 }
 
 const supportedInterfaces = [{ url, protocolBinding: "JSONRPC", protocolVersion: "1.0" }];
-const card = a2a.AgentCard.fromJSON({ ...cardFields, supportedInterfaces });
+const { A2A_SIGNING_KEY: pem, A2A_CARD_FIELDS: more = "{}" } = process.env;
+let card = a2a.AgentCard.fromJSON({ ...cardFields, supportedInterfaces, ...JSON.parse(more) });
+if (pem) {
+  const header = { alg: "ES256", kid: "peer", typ: "JOSE" };
+  card = await a2a.generateAgentCardSignature(createPrivateKey(pem), header)(card);
+}
 const handler = new DefaultRequestHandler(card, new InMemoryTaskStore(), { execute, cancelTask });
 serve(
   agentCardHandler({ agentCardProvider: handler }),

@@ -15,8 +15,8 @@ def port_argument() -> int:
     return int(parser.parse_args().port)
 
 
-def card(**endpoints: object) -> dict[str, Any]:
-    """The card as JSON. Only the fields that name its endpoints differ between versions."""
+def card(**fields: object) -> dict[str, Any]:
+    """The card as JSON. `fields` name its endpoints, and whatever else differs."""
     return {
         "name": "Python peer",
         "description": "Follows the testbed's behaviour table.",
@@ -25,7 +25,7 @@ def card(**endpoints: object) -> dict[str, Any]:
         "defaultInputModes": ["*/*"],
         "defaultOutputModes": ["*/*"],
         "skills": [{"id": "echo", "name": "Echo", "description": "Echoes.", "tags": ["test"]}],
-        **endpoints,
+        **fields,
     }
 
 

@@ -1,10 +1,17 @@
 """Checks an agent with the client of a2a-sdk 0.3."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 import httpx
-from a2a.client import A2ACardResolver, Client, ClientConfig, ClientEvent, ClientFactory
+from a2a.client import (
+    A2ACardResolver,
+    Client,
+    ClientCallInterceptor,
+    ClientConfig,
+    ClientEvent,
+    ClientFactory,
+)
 from a2a.client.errors import A2AClientHTTPError, A2AClientJSONRPCError
 from a2a.types import AgentCard, Message, TaskIdParams, TaskQueryParams
 
@@ -30,10 +37,17 @@ def received(item: ClientEvent | Message) -> Json:
 class Sdk(Peer):
     version = "0.3"
 
-    def __init__(self, http: httpx.AsyncClient, card: AgentCard, binding: str) -> None:
+    def __init__(
+        self,
+        http: httpx.AsyncClient,
+        card: AgentCard,
+        binding: str,
+        interceptors: Sequence[ClientCallInterceptor] = (),
+        extensions: Sequence[str] = (),
+    ) -> None:
         def client(*, streaming: bool = False, polling: bool = False) -> Client:
             config = ClientConfig(streaming, polling, http, supported_transports=[binding])
-            return ClientFactory(config).create(card)
+            return ClientFactory(config).create(card, None, [*interceptors], [*extensions])
 
         self.binding = binding
         self.unary = client()
@@ -75,4 +89,5 @@ async def main() -> None:
         await run(checks.checks_for(peer), peer)
 
 
-asyncio.run(main())
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -2,9 +2,14 @@
 
 import asyncio
 
+import httpx
 from a2a.server.apps import A2ARESTFastAPIApplication, A2AStarletteApplication
 from a2a.server.request_handlers import DefaultRequestHandler
-from a2a.server.tasks import InMemoryTaskStore
+from a2a.server.tasks import (
+    BasePushNotificationSender,
+    InMemoryPushNotificationConfigStore,
+    InMemoryTaskStore,
+)
 from a2a.types import AgentCard
 
 from common.serving import HOST, card, port_argument, serve
@@ -13,8 +18,14 @@ from legacy.executor import Executor
 port = port_argument()
 url = f"http://{HOST}:{port}/"
 interfaces = [{"url": url, "transport": binding} for binding in ("JSONRPC", "HTTP+JSON")]
-agent_card = AgentCard.model_validate(card(url=url, additionalInterfaces=interfaces))
-handler = DefaultRequestHandler(Executor(), InMemoryTaskStore())
+capabilities = {"streaming": True, "pushNotifications": True}
+fields = card(url=url, additionalInterfaces=interfaces, capabilities=capabilities)
+agent_card = AgentCard.model_validate(fields)
+webhooks = InMemoryPushNotificationConfigStore()
+sender = BasePushNotificationSender(httpx.AsyncClient(), webhooks)
+handler = DefaultRequestHandler(
+    Executor(), InMemoryTaskStore(), push_config_store=webhooks, push_sender=sender
+)
 app = A2AStarletteApplication(agent_card, handler).build()
 app.mount("/", A2ARESTFastAPIApplication(agent_card, handler).build())
 asyncio.run(serve(app, port))

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 import grpc
 from a2a import types
-from a2a.client import Client, ClientConfig, create_client
+from a2a.client import Client, ClientCallContext, ClientCallInterceptor, ClientConfig, create_client
 from a2a.utils.errors import JSON_RPC_ERROR_CODE_MAP
 from google.protobuf.json_format import MessageToDict, ParseDict
 
@@ -17,19 +17,22 @@ from common.runner import arguments, run
 class Sdk(Peer):
     version = "1.0"
 
-    def __init__(self, unary: Client, streaming: Client) -> None:
+    def __init__(
+        self, unary: Client, streaming: Client, context: ClientCallContext | None = None
+    ) -> None:
         self.unary = unary
         self.streaming = streaming
+        self.context = context
 
     async def send(self, message: Json, *, wait: bool = True) -> Json:
         fields = {"message": message, "configuration": {"returnImmediately": not wait}}
         request = ParseDict(fields, types.SendMessageRequest())
-        (reply,) = [reply async for reply in self.unary.send_message(request)]
+        (reply,) = [reply async for reply in self.unary.send_message(request, context=self.context)]
         return MessageToDict(reply)
 
     async def stream(self, message: Json) -> AsyncIterator[Json]:
         request = ParseDict({"message": message}, types.SendMessageRequest())
-        async for event in self.streaming.send_message(request):
+        async for event in self.streaming.send_message(request, context=self.context):
             yield MessageToDict(event)
 
     async def get(self, task_id: str, history_length: int | None = None) -> Json:
@@ -52,12 +55,14 @@ class Sdk(Peer):
         return any(isinstance(error, kind) for kind, its_code in codes if its_code == code)
 
 
-async def connect(url: str, binding: str, *, streaming: bool) -> Client:
+async def connect(
+    url: str, binding: str, *interceptors: ClientCallInterceptor, streaming: bool
+) -> Client:
     config = ClientConfig(streaming=streaming, supported_protocol_bindings=[binding])
     config.grpc_channel_factory = lambda to: grpc.aio.insecure_channel(
         to.split("://")[-1].strip("/")
     )
-    return await create_client(url, config)
+    return await create_client(url, config, [*interceptors])
 
 
 async def main() -> None:
@@ -70,4 +75,5 @@ async def main() -> None:
         await run(checks_for(peer), peer)
 
 
-asyncio.run(main())
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,16 +1,28 @@
-"""Serves the behaviour table with a2a-sdk 1.x."""
+"""Serves the behaviour table with a2a-sdk 1.x.
+
+Given a PEM in A2A_SIGNING_KEY, it adds the JSON in A2A_CARD_FIELDS to its card and signs that.
+"""
 
 import asyncio
+import json
+import os
 
 import grpc
+import httpx
 from a2a.helpers import get_text_parts, new_task_from_user_message, new_text_message
 from a2a.server.agent_execution import AgentExecutor, RequestContext
 from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler, GrpcHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
-from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
+from a2a.server.tasks import (
+    BasePushNotificationSender,
+    InMemoryPushNotificationConfigStore,
+    InMemoryTaskStore,
+    TaskUpdater,
+)
 from a2a.types import AgentCard, Part, TaskState
 from a2a.types.a2a_pb2_grpc import add_A2AServiceServicer_to_server
+from a2a.utils.signing import ProtectedHeader, create_agent_card_signer
 from google.protobuf.json_format import ParseDict
 from starlette.applications import Starlette
 
@@ -65,8 +77,18 @@ async def main() -> None:
         {"url": url, "protocolBinding": binding, "protocolVersion": "1.0"}
         for binding, url in urls.items()
     ]
-    agent_card = ParseDict(card(supportedInterfaces=interfaces), AgentCard())
-    handler = DefaultRequestHandler(Executor(), InMemoryTaskStore(), agent_card)
+    capabilities = {"streaming": True, "pushNotifications": True}
+    fields = card(supportedInterfaces=interfaces, capabilities=capabilities)
+    agent_card = ParseDict(fields, AgentCard())
+    if key := os.environ.get("A2A_SIGNING_KEY"):
+        ParseDict(json.loads(os.environ["A2A_CARD_FIELDS"]), agent_card)
+        header = ProtectedHeader(kid="peer", alg="ES256", jku=None, typ="JOSE")
+        create_agent_card_signer(key, header)(agent_card)
+    webhooks = InMemoryPushNotificationConfigStore()
+    sender = BasePushNotificationSender(httpx.AsyncClient(), webhooks)
+    handler = DefaultRequestHandler(
+        Executor(), InMemoryTaskStore(), agent_card, push_config_store=webhooks, push_sender=sender
+    )
     routes = [*create_agent_card_routes(agent_card), *create_jsonrpc_routes(handler, "/")]
     add_A2AServiceServicer_to_server(GrpcHandler(handler), grpc_server)  # type: ignore[no-untyped-call]
     await grpc_server.start()

@@ -5,10 +5,14 @@ mod credentials;
 mod isolation;
 mod matrix;
 mod tls;
-mod tokens;
+pub(crate) mod tokens;
 
 use a2a::types::jws::SigningKey;
 
+pub(crate) fn new_pem() -> String {
+    rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap().serialize_pem()
+}
+
 pub(crate) fn new_key() -> SigningKey {
-    SigningKey::from_pem(rcgen::KeyPair::generate().unwrap().serialize_pem()).unwrap()
+    SigningKey::from_pem(new_pem()).unwrap()
 }

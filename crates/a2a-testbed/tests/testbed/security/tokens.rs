@@ -18,7 +18,7 @@ use super::new_key;
 use crate::support::*;
 
 #[derive(Clone)]
-struct Issuer {
+pub(crate) struct Issuer {
     url: String,
     /// `None` while it is down.
     key: Arc<Mutex<Option<SigningKey>>>,
@@ -27,7 +27,7 @@ struct Issuer {
 }
 
 impl Issuer {
-    async fn start() -> Self {
+    pub(crate) async fn start() -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let issuer = Self {
@@ -68,11 +68,11 @@ impl Issuer {
         claims.into()
     }
 
-    fn token(&self, changes: Value) -> String {
+    pub(crate) fn token(&self, changes: Value) -> String {
         self.key.lock().unwrap().as_ref().unwrap().sign_jwt(&self.claims(changes))
     }
 
-    async fn oidc(&self) -> Oidc {
+    pub(crate) async fn oidc(&self) -> Oidc {
         Oidc::discover(&self.url, "studio").await.unwrap()
     }
 }

@@ -17,7 +17,10 @@ pub struct Scripted(pub Weak<DefaultRequestHandler>);
 
 impl AgentExecutor for Scripted {
     fn execute(&self, mut turn: ExecutorContext) -> Events {
-        let mut script = Script::new(turn.message.as_ref().and_then(Message::text).unwrap_or(""));
+        let command = turn.message.as_ref().and_then(Message::text).unwrap_or("");
+        let mut script = Script::new(command);
+        let mut echo =
+            turn.message.as_ref().filter(|_| command == "parts").map(|m| m.parts.clone());
         let handler = self.0.clone();
         Box::pin(async_stream::try_stream! {
             while let Some(step) = script.next().await {
@@ -25,7 +28,10 @@ impl AgentExecutor for Scripted {
                     Step::Reply(text) => reply(&turn, text),
                     Step::Recall => reply(&turn, Box::pin(recall(&handler, &turn)).await?),
                     Step::Enter(state) => enter(&mut turn, state),
-                    Step::Chunk { text, append, last } => chunk(&turn, text, append, last),
+                    Step::Chunk { text, append, last } => {
+                        let parts = echo.take().unwrap_or_else(|| vec![Part::text(text)]);
+                        chunk(&turn, parts, append, last)
+                    }
                 };
             }
         })
@@ -103,10 +109,12 @@ fn update(turn: &ExecutorContext, state: TaskState) -> StreamResponse {
 }
 
 fn status(state: TaskState) -> TaskStatus {
-    TaskStatus { state, message: None, timestamp: None }
+    let question = || Message::new(Role::Agent, vec![Part::text("What next?")]);
+    let message = (state == TaskState::InputRequired).then(question);
+    TaskStatus { state, message, timestamp: None }
 }
 
-fn chunk(turn: &ExecutorContext, text: String, append: bool, last: bool) -> StreamResponse {
+fn chunk(turn: &ExecutorContext, parts: Vec<Part>, append: bool, last: bool) -> StreamResponse {
     let (task_id, context_id) = turn.task_info();
     StreamResponse::ArtifactUpdate(TaskArtifactUpdateEvent {
         task_id,
@@ -115,7 +123,7 @@ fn chunk(turn: &ExecutorContext, text: String, append: bool, last: bool) -> Stre
             artifact_id: "output".into(),
             name: None,
             description: None,
-            parts: vec![Part::text(text)],
+            parts,
             metadata: None,
             extensions: None,
         },

@@ -3,12 +3,14 @@
 //! `cargo run --example blog_pipeline -- [FILE] [--style STYLE] [--out DIR]`
 //!
 //! The agents are in `writer`, `proofreader` and `illustrator`, and `pipeline` calls them.
+//! With `OPENAI_MODEL` set, the writer is that model: see `model`.
 
 mod cover;
 mod english;
 mod files;
 mod illustrator;
 mod markdown;
+mod model;
 mod pipeline;
 mod proofreader;
 mod team;

@@ -3,18 +3,21 @@
 use a2a::prelude::*;
 use pulldown_cmark::{Event, Tag};
 
+use crate::model::Model;
 use crate::{english, markdown};
 
 /// Each chunk is an event in the task's log, so a long post is sent in larger ones.
 const MAX_CHUNKS: usize = 100;
 const WORDS_PER_MINUTE: usize = 200;
+const BRIEF: &str = "Turn these notes into a blog post in Markdown. Start with its # title.";
 
 pub(crate) fn card() -> AgentCard {
     AgentCard::new("Writer", "Turns notes into a post")
         .skill(AgentSkill::new("write", "Streams a Markdown post made from the notes"))
 }
 
-pub(crate) struct Writer;
+/// Writes with the model if there is one, and by rules if not.
+pub(crate) struct Writer(pub(crate) Option<Model>);
 
 impl Agent for Writer {
     async fn run(&self, turn: Turn) -> Result<Outcome, AgentError> {
@@ -23,9 +26,13 @@ impl Agent for Writer {
             return Ok(Outcome::reject("Send the notes as text."));
         }
         turn.working().await?;
+        let mut post = turn.artifact("post");
+        if let Some(model) = &self.0 {
+            model.write(BRIEF, &notes, &mut post).await?;
+            return Ok(Outcome::done());
+        }
         // Long notes would hold up the other tasks of this thread.
         let pieces = tokio::task::spawn_blocking(move || compose(&notes)).await?;
-        let mut post = turn.artifact("post");
         for chunk in pieces.chunks(pieces.len().div_ceil(MAX_CHUNKS)) {
             post.append(chunk.concat()).await?;
         }
@@ -33,7 +40,7 @@ impl Agent for Writer {
     }
 }
 
-/// The post, in pieces. All the rules are behind this function: a model could stand in for it.
+/// The post, in pieces. All the rules are behind this function.
 ///
 /// It adds a title, a byline and a list of sections, and joins jottings into paragraphs.
 /// Everything else is copied as it is.
@@ -193,7 +200,7 @@ mod tests {
     #[tokio::test]
     async fn the_post_is_streamed() -> anyhow::Result<()> {
         let notes = include_str!("sample.md");
-        let mut run = a2a::test::client(Writer).stream(notes).await?;
+        let mut run = a2a::test::client(Writer(None)).stream(notes).await?;
         let mut chunks = Vec::new();
         while let Some(chunk) = run.next_text().await? {
             chunks.push(chunk);
@@ -205,7 +212,7 @@ mod tests {
 
     #[tokio::test]
     async fn blank_notes_are_rejected() -> anyhow::Result<()> {
-        assert!(a2a::test::client(Writer).send(" ").await?.error_for_state().is_err());
+        assert!(a2a::test::client(Writer(None)).send(" ").await?.error_for_state().is_err());
         Ok(())
     }
 }

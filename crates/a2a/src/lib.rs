@@ -11,6 +11,8 @@
 //! ```
 
 #[cfg(all(feature = "server", feature = "client"))]
+pub mod delegate;
+#[cfg(all(feature = "server", feature = "client"))]
 pub mod test;
 
 #[cfg(feature = "client")]
@@ -19,6 +21,8 @@ pub use a2a_client as client;
 pub use a2a_ext_timestamp as timestamp;
 #[cfg(feature = "grpc")]
 pub use a2a_grpc as grpc;
+#[cfg(feature = "rig")]
+pub use a2a_rig as rig;
 #[cfg(feature = "server")]
 pub use a2a_server as server;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -28,7 +32,7 @@ pub use a2a_types as types;
 /// The names that most programs use.
 pub mod prelude {
     #[cfg(feature = "client")]
-    pub use a2a_client::{Client, Reply, Run};
+    pub use a2a_client::{Client, Directory, Reply, Run};
     #[cfg(feature = "server")]
     pub use a2a_server::{Agent, AgentError, MemoryStore, Outcome, Server, Turn, agent_fn};
     pub use a2a_types::{

@@ -10,6 +10,10 @@ macro_rules! pages {
 
 pages!(architecture calling compatibility extensions limits security serving stores webhooks);
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/llm-agents.md")]
+mod llm_agents {}
+
 /// The README's programs never end or need a server, so they are examples, which are only built.
 #[test]
 fn the_readme_shows_the_programs_that_are_built() {

@@ -3,6 +3,7 @@
 mod bench;
 mod ci;
 mod interop;
+mod model;
 
 use clap::Parser;
 use xtask::{postgres, process};
@@ -19,6 +20,8 @@ enum Task {
     },
     /// Measure our server beside other SDKs' (Linux only).
     Bench(bench::Args),
+    /// Hold a conversation with a real small model, served over A2A.
+    Model,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -26,5 +29,6 @@ fn main() -> anyhow::Result<()> {
         Task::Ci => ci::run(),
         Task::Interop { filter } => interop::run(&filter.unwrap_or_default()),
         Task::Bench(args) => bench::run(&args),
+        Task::Model => model::run(),
     }
 }

@@ -56,6 +56,17 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let workloads = choose(args);
+    let rig = args.suite.iter().any(|suite| matches!(suite, Suite::Rig));
+    if rig && std::env::var_os(OPTIMIZED).is_none() {
+        if args.list {
+            println!("first_token");
+        } else {
+            succeed(&mut cargo("bench --quiet --package a2a-rig --bench first_token"))?;
+        }
+        if workloads.is_empty() {
+            return Ok(());
+        }
+    }
     ensure!(!workloads.is_empty(), "no workload fits these filters, suites and servers");
     if args.list {
         workloads.iter().for_each(|workload| println!("{}", workload.name));

@@ -15,6 +15,8 @@ pub(super) enum Suite {
     Stores,
     /// Other bindings and versions, credentials, extensions, webhooks, and ten times the sizes.
     Width,
+    /// What serving a rig agent adds to its first token. This one is a program of its own.
+    Rig,
 }
 
 /// The number that a workload is judged by.
@@ -64,6 +66,7 @@ impl Suite {
             Self::Core => core(),
             Self::Width => width(),
             Self::Stores => stores(sizes),
+            Self::Rig => Vec::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Our server beside other SDKs', under the same load in one run.
 
+mod cli;
 mod connection;
 mod contest;
 mod host;
@@ -49,9 +50,18 @@ pub(crate) struct Args {
     /// Measure this binary (a path from the workspace's root) as ours, and build no testbed.
     #[arg(long)]
     testbed: Option<PathBuf>,
+    /// Measure this binary as the `a2a` command in the `cli` suite, and build none.
+    #[arg(long)]
+    cli: Option<PathBuf>,
     /// Print the names of the chosen workloads, and stop.
     #[arg(long)]
     list: bool,
+}
+
+impl Args {
+    fn names(&self, workload: &str) -> bool {
+        self.filters.is_empty() || self.filters.iter().any(|filter| workload.contains(filter))
+    }
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -67,9 +77,22 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             return Ok(());
         }
     }
-    ensure!(!workloads.is_empty(), "no workload fits these filters, suites and servers");
+    let mut commands = cli::WORKLOADS.to_vec();
+    commands.retain(|name| args.suite.contains(&Suite::Cli) && args.names(name));
+    ensure!(
+        workloads.len() + commands.len() > 0,
+        "no workload fits these filters, suites and servers"
+    );
     if args.list {
         workloads.iter().for_each(|workload| println!("{}", workload.name));
+        commands.iter().for_each(|name| println!("{name}"));
+        return Ok(());
+    }
+    // The command needs no optimized load, so it is measured before the handover.
+    if !commands.is_empty() && std::env::var_os(OPTIMIZED).is_none() {
+        cli::run(args, &commands)?;
+    }
+    if workloads.is_empty() {
         return Ok(());
     }
     // An unoptimized load cannot keep a server busy.
@@ -96,8 +119,7 @@ fn choose(args: &Args) -> Vec<Workload> {
         args.suite.iter().flat_map(|suite| suite.workloads(&args.stored)).collect();
     chosen.retain_mut(|workload| {
         workload.servers.retain(|server| args.servers.contains(server));
-        let named = args.filters.iter().any(|filter| workload.name.contains(filter));
-        (named || args.filters.is_empty()) && !workload.servers.is_empty()
+        args.names(&workload.name) && !workload.servers.is_empty()
     });
     chosen
 }

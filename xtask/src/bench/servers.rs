@@ -61,7 +61,7 @@ impl Server {
         Ok(format!("{name} {}", version.with_context(|| format!("{name} is not locked"))?))
     }
 
-    fn build(self) -> Result<PathBuf> {
+    pub(super) fn build(self) -> Result<PathBuf> {
         if self == Self::Ours {
             succeed(&mut cargo("build --release --package a2a-testbed"))?;
             return Ok(target().join("release/a2a-testbed"));

@@ -7,7 +7,7 @@ use super::wire::Wire;
 
 const MIB: usize = 1 << 20;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(super) enum Suite {
     /// CPU and memory on the memory stores.
     Core,
@@ -17,6 +17,8 @@ pub(super) enum Suite {
     Width,
     /// What serving a rig agent adds to its first token. This one is a program of its own.
     Rig,
+    /// The `a2a` command.
+    Cli,
 }
 
 /// The number that a workload is judged by.
@@ -67,6 +69,8 @@ impl Suite {
             Self::Width => width(),
             Self::Stores => stores(sizes),
             Self::Rig => Vec::new(),
+            // It times whole processes, with no load on a server.
+            Self::Cli => Vec::new(),
         }
     }
 }

@@ -126,7 +126,7 @@ pub(crate) async fn connect(options: &Options, mut wire: Wire) -> Result<Client>
         note("warning: the card has no place for an API key, so none is sent; see --svc-param");
     }
     let AgentInterface { protocol_binding, protocol_version, .. } = client.interface();
-    wire.log(format_args!("* speaking {protocol_version} over {protocol_binding}"));
+    wire.log.line(format_args!("* speaking {protocol_version} over {protocol_binding}"));
     Ok(client)
 }
 

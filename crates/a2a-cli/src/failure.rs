@@ -128,7 +128,7 @@ impl Failure {
                 json!({ "code": code, "message": self.message, "hint": hint, "a2aCode": number });
             // If the output is gone, the status and standard error still say it.
             let _ = out.end_block().and_then(|()| out.json(&json!({ "error": error })));
-            note(format_args!("error: {} [{code}]", self.message));
+            note(format_args!("error[{code}]: {}", self.message));
             hint.inspect(|hint| note(format_args!("hint: {hint}")));
         }
         status.into()

@@ -42,7 +42,7 @@ pub(crate) async fn get(args: &Args, options: &Options, out: &Output) -> Result 
     let json = args.validate.then(|| serde_json::from_str(&text).ok()).flatten();
     if let Some(deviations) = json.as_ref().map(validate::deviations).filter(|d| !d.is_empty()) {
         let list: String = deviations.iter().map(|d| format!("\n  {}", escape::line(d))).collect();
-        let message = format!("the card deviates from the specification:{list}\n");
+        let message = format!("the card deviates from the specification:{list}");
         return Err(Failure::new(Code::CardInvalid, message).hint("correct these fields"));
     }
 

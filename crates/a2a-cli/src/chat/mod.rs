@@ -62,7 +62,7 @@ impl Chat<'_> {
                 match typed.map_err(|e| Failure::usage(format!("cannot read keys: {e}")))? {
                     Signal::Success(line) if line.trim().is_empty() => Ok(()),
                     Signal::Success(line) => self.watched_turn(&line).await,
-                    Signal::CtrlC => self.cancel().await,
+                    Signal::CtrlC => self.cancel().await.map(drop),
                     Signal::CtrlD => break,
                 };
             if let Err(failure) = result {
@@ -80,7 +80,12 @@ impl Chat<'_> {
         let (message, state) = match &result {
             Ok(Event::Task(task)) => (task.status.message.as_ref(), task.state()),
             Ok(Event::Message(message)) => (Some(message), TaskState::Completed),
-            Err(failure) if failure.code == Code::Interrupted => return self.cancel().await,
+            Err(failure) if failure.code == Code::Interrupted => {
+                if !self.cancel().await? {
+                    note("[stopped waiting; the agent has named no task to cancel]");
+                }
+                return Ok(());
+            }
             _ => return result.map(drop),
         };
         for part in message.iter().flat_map(|message| &message.parts) {
@@ -123,14 +128,13 @@ impl Chat<'_> {
         Ok(result)
     }
 
-    /// Cancels the task that is running, or that waits for an answer.
-    async fn cancel(&mut self) -> Result {
+    /// Cancels the task that is running, or that waits for an answer, and says if there is one.
+    async fn cancel(&mut self) -> Result<bool> {
         let Session { client, options, following, .. } = &self.session;
-        if let Some(id) = following.take().or(self.next.task_id.take()) {
-            self.artifacts = 0;
-            let task = bounded(options, async { Ok(client.cancel(id).await?) }).await?;
-            note(format_args!("[{}]", task.state()));
-        }
-        Ok(())
+        let Some(id) = following.take().or(self.next.task_id.take()) else { return Ok(false) };
+        self.artifacts = 0;
+        let task = bounded(options, async { Ok(client.cancel(id).await?) }).await?;
+        note(format_args!("[{}]", task.state()));
+        Ok(true)
     }
 }

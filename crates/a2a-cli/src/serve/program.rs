@@ -46,7 +46,7 @@ impl Agent for Program {
 
         let text = turn.text();
         // A program need not read its input.
-        let feed = async move { Ok(drop(stdin.write_all(text.as_bytes()).await)) };
+        let feed = async move { stdin.write_all(text.as_bytes()).await.or(Ok(())) };
         let wait = async {
             let status = child.wait().await?;
             // What it left running would keep its output open.

@@ -1,5 +1,7 @@
 //! Finding, showing and checking cards.
 
+use std::io::{BufRead, BufReader, Write};
+
 use a2a_server::auth::ApiKeys;
 use a2a_testbed::Script;
 use a2a_types::AgentCard;
@@ -26,6 +28,23 @@ fn a_card_is_found_by_host_url_or_file() {
     user.fails(&format!("card get -a {url}/missing.json"), 3, "A2ACLI_ERR_CARD_NOT_FOUND");
     user.save("card.json", "{");
     has(&user.fails(&file, 1, "A2ACLI_ERR_CARD_INVALID"), "line 1");
+}
+
+#[test]
+fn a_cards_url_need_not_end_in_json() {
+    let agent = User::of_testbed();
+    let card = agent.text("card get -o json");
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/card", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut socket in listener.incoming().flatten() {
+            let lines = BufReader::new(&socket).lines().map(Result::unwrap);
+            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            let status = if head[0].starts_with("GET /card ") { 200 } else { 404 };
+            write!(socket, "HTTP/1.1 {status} -\r\nconnection: close\r\n\r\n{card}").unwrap();
+        }
+    });
+    has(&User::new(&["-a", &url]).text("send hi"), "COMPLETED");
 }
 
 #[test]

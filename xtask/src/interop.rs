@@ -14,9 +14,9 @@ use self::features::{FEATURES, Feature};
 use self::peers::{PEERS, Peer, Role};
 use crate::process::{Served, cargo, succeed, target};
 
-const OUR_TESTS: &str = "test --workspace --test testbed -- --ignored";
+const OUR_TESTS: &str = "test --workspace --test testbed --test cli -- --ignored";
 /// The tests that drive our client and our command against the agent at `A2A_PEER_URL`.
-const OUR_CLIENT: &str = "peer::""test --workspace --test testbed --test cli -- --ignored peer::";
+const OUR_CLIENT: &str = "peer::";
 const ROW_LIMIT: Duration = Duration::from_secs(120);
 
 /// Runs every row whose name contains `filter`.

@@ -158,7 +158,7 @@ impl Client {
     }
 
     pub(crate) async fn run(&self, call: Call) -> Result<Answer, Error> {
-        self.chain.run(call).await
+        crate::telemetry::traced(&self.chain, call).await
     }
 
     /// Adds what every call carries.

@@ -31,6 +31,7 @@ mod reply;
 mod retry;
 mod run;
 mod target;
+mod telemetry;
 mod text;
 mod transport;
 #[cfg(feature = "webhooks")]

@@ -34,7 +34,12 @@ impl Extension for TimestampExtension {
     }
 
     fn on_event(&self, uri: &str, event: &mut Event) {
-        self.under([uri]).stamp_event(event);
+        // Most events are chunks or bare statuses, with nothing to stamp.
+        match event {
+            Event::Artifact(update) if update.append => {}
+            Event::Status(update) if update.status.message.is_none() => {}
+            _ => self.under([uri]).stamp_event(event),
+        }
     }
 }
 

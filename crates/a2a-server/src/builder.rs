@@ -15,13 +15,14 @@ use crate::handler::Core;
 use crate::http::{CardEndpoint, Endpoint, Origin, Shared};
 use crate::offer::Offer;
 use crate::runtime::{Runtime, Settings};
+use crate::telemetry::Metrics;
 use crate::{Agent, Handler, Limits, Mount, Server, Store};
 
 /// Configures a [`Server`]. From [`Server::builder`].
 #[must_use]
 pub struct ServerBuilder {
     card: AgentCard,
-    runtime: Box<dyn FnOnce(Settings) -> Runtime + Send>,
+    runtime: Box<dyn FnOnce(Settings, Metrics) -> Runtime + Send>,
     settings: Settings,
     public_url: Option<String>,
     behind_proxy: bool,
@@ -42,7 +43,7 @@ impl ServerBuilder {
         let served = agent.clone();
         agent.configure(Self {
             card,
-            runtime: Box::new(|settings| Runtime::new(served, store, settings)),
+            runtime: Box::new(|settings, metrics| Runtime::new(served, store, settings, metrics)),
             settings: Settings::default(),
             public_url: None,
             behind_proxy: false,
@@ -213,7 +214,7 @@ impl ServerBuilder {
             |extension: &AgentExtension| AgentExtension { required: false, ..extension.clone() };
         let extensions = ExtensionsLayer::new(card.capabilities.extensions.iter().map(optional));
         let offer = this.offer.checked()?;
-        let runtime = Arc::new(runtime(settings));
+        let runtime = Arc::new_cyclic(|own| runtime(settings, Metrics::new(&card.name, own)));
         runtime.start();
         let shared = Shared {
             handler: Handler(Arc::new(Core {

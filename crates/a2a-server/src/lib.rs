@@ -27,6 +27,7 @@ mod runtime;
 mod server;
 mod stats;
 pub mod store;
+mod telemetry;
 #[cfg(feature = "webhooks")]
 mod webhooks;
 

@@ -172,6 +172,9 @@ impl Metadata {
     /// Sets the value under `key`.
     pub fn insert(&mut self, key: &str, value: impl Into<Json>) {
         let value = value.into();
+        if self.is_empty() {
+            return *self = Self::of(&[(Name(key.into()), &value.0)]);
+        }
         *self = self.merged(vec![(Name(key.into()), &value.0)]);
     }
 

@@ -78,20 +78,28 @@ where
             return Box::pin(async { Ok(refusal) });
         }
 
-        let active = RequestedExtensions::active(&parts, &self.declared);
+        let active = list(RequestedExtensions::active(&parts, &self.declared));
         let response = self.inner.call(Request::from_parts(parts, body));
         Box::pin(async move {
             let mut response = response.await?.map(Body::new);
-            for name in used.into_iter().flatten().filter(|_| !active.is_empty()) {
+            for (name, active) in
+                used.into_iter().flatten().filter_map(|name| Some((name, active.clone()?)))
+            {
                 // A layer further in may have listed some already.
-                let inner = header::extensions(response.headers(), name)
-                    .filter(|uri| !active.iter().any(|a| a == uri));
-                let all: Vec<_> = active.iter().map(String::as_str).chain(inner).collect();
-                if let Ok(list) = HeaderValue::try_from(all.join(", ")) {
-                    response.headers_mut().insert(name, list);
+                if response.headers_mut().append(name, active) {
+                    let all = std::collections::BTreeSet::from_iter(header::extensions(
+                        response.headers(),
+                        name,
+                    ));
+                    list(all.into_iter()).map(|all| response.headers_mut().insert(name, all));
                 }
             }
             Ok(response)
         })
     }
+}
+
+fn list<'a>(mut uris: impl Iterator<Item = &'a str>) -> Option<HeaderValue> {
+    let first = uris.next()?.to_owned();
+    uris.fold(first, |list, uri| list + ", " + uri).try_into().ok()
 }

@@ -1,7 +1,5 @@
 //! The extensions that a request asks for.
 
-use std::collections::BTreeSet;
-
 use a2a_types::{AgentExtension, Error, ErrorKind, header};
 use http::HeaderMap;
 use http::request::Parts;
@@ -9,17 +7,22 @@ use http::request::Parts;
 /// The URIs that a request's `A2A-Extensions` and `X-A2A-Extensions` headers name, known or not.
 /// [`ExtensionsLayer`](super::ExtensionsLayer) puts this in a request that names any.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct RequestedExtensions(BTreeSet<String>);
+pub struct RequestedExtensions(Vec<String>);
 
 impl RequestedExtensions {
     /// Reads both headers, each of which may be repeated or a comma-separated list.
     pub fn from_headers(headers: &HeaderMap) -> Self {
-        Self(header::all_extensions(headers).into_iter().map(Into::into).collect())
+        let both = header::extensions(headers, header::EXTENSIONS)
+            .chain(header::extensions(headers, header::X_EXTENSIONS));
+        let mut uris: Vec<String> = both.map(Into::into).collect();
+        uris.sort_unstable();
+        uris.dedup();
+        Self(uris)
     }
 
     /// Whether this extension is requested.
     pub fn contains(&self, uri: &str) -> bool {
-        self.0.contains(uri)
+        self.0.binary_search_by(|known| known.as_str().cmp(uri)).is_ok()
     }
 
     /// The URIs, in sorted order.
@@ -28,9 +31,14 @@ impl RequestedExtensions {
     }
 
     /// The URIs of the declared extensions that the request asks for.
-    pub(crate) fn active(request: &Parts, declared: &[AgentExtension]) -> Vec<String> {
-        let active = declared.iter().filter(|extension| is_requested(request, extension));
-        active.map(|extension| extension.uri.clone()).collect()
+    pub(crate) fn active<'a>(
+        request: &'a Parts,
+        declared: &'a [AgentExtension],
+    ) -> impl Iterator<Item = &'a str> {
+        declared
+            .iter()
+            .filter(|extension| is_requested(request, extension))
+            .map(|extension| &*extension.uri)
     }
 
     /// Refuses a request that leaves out a required extension.

@@ -14,6 +14,7 @@ use a2a_types::{
 };
 pub use call::Call;
 pub(crate) use call::declared_version;
+use tracing::Instrument;
 
 use crate::auth::DynPolicy;
 use crate::cards::Cards;
@@ -22,6 +23,7 @@ use crate::http::Origin;
 use crate::offer::Offer;
 use crate::runtime::{Notes, Runtime, Until};
 use crate::store::{Record, Scope, TaskKey};
+use crate::telemetry::call_span;
 use crate::{EventStream, Limits};
 
 /// Runs typed operations. A binding decodes a request, calls [`handle`](Self::handle), and encodes
@@ -56,6 +58,18 @@ impl Handler {
 
     /// Runs one operation. Afterwards `call` has the version to answer in.
     pub async fn handle(&self, call: &mut Call, operation: Operation) -> Result<Reply, Error> {
+        let (op, span, runtime) = (operation.op(), call_span(call, &operation), &self.0.runtime);
+        let mut reply = self.run(call, operation).instrument(span.clone()).await;
+        runtime.metrics.call(op, reply.as_ref().err());
+        match &mut reply {
+            Ok(Reply::Stream(events)) => events.hold(&runtime.counters.open_streams, span),
+            Ok(Reply::One(_)) => {}
+            Err(error) => _ = span.record("error", error.kind().reason()),
+        }
+        reply
+    }
+
+    async fn run(&self, call: &mut Call, operation: Operation) -> Result<Reply, Error> {
         let Core { card, runtime, offer, .. } = &*self.0;
         runtime.start();
         let shared_name =
@@ -75,7 +89,6 @@ impl Handler {
         validate::operation(&operation, call.version, self.limits())?;
         runtime.extensions.on_request(call, &operation).await?;
 
-        let streams = &runtime.counters.open_streams;
         Ok(Reply::One(match operation {
             Operation::Send(request) => {
                 let wait = !request.configuration.as_ref().is_some_and(|c| c.return_immediately);
@@ -84,7 +97,7 @@ impl Handler {
             }
             Operation::Stream(request) => {
                 let events = self.send(call, scope, request, true).await?;
-                return Ok(Reply::Stream(events.until(turn_end(call.version)).counted(streams)));
+                return Ok(Reply::Stream(events.until(turn_end(call.version))));
             }
             Operation::Subscribe(request) => {
                 let key = scope.key(request.id);
@@ -94,7 +107,7 @@ impl Handler {
                 let until =
                     if call.version == Version::V1_0 { Until::End } else { turn_end(call.version) };
                 return Ok(Reply::Stream(
-                    Box::pin(runtime.subscribe(&key, from)).await?.until(until).counted(streams),
+                    Box::pin(runtime.subscribe(&key, from)).await?.until(until),
                 ));
             }
             Operation::Get(GetTaskRequest { id, history_length, .. }) => {

@@ -49,7 +49,9 @@ impl Handler {
             extensions: RequestedExtensions::active(
                 &call.parts,
                 &self.0.card.capabilities.extensions,
-            ),
+            )
+            .map(Into::into)
+            .collect(),
             accepted_output_modes: configuration.accepted_output_modes,
             metadata,
         };
@@ -67,7 +69,8 @@ impl Handler {
             needs_task,
             streamed,
         };
-        let events = self.0.runtime.send(admission).await?;
+        let events = self.0.runtime.send(Box::new(admission)).await?;
+        tracing::Span::current().record("task_id", events.task_id());
         Ok(events.history_length(call.history_length(configuration.history_length)))
     }
 
@@ -82,7 +85,9 @@ impl Handler {
         }
         // The typed message, so that neither the dialect nor the JSON's layout matters. It holds
         // the `messageId`, which makes it a key of its own.
-        let message = digest([&*serde_json::to_vec(message).expect("messages always encode")]);
+        let mut json = Vec::with_capacity(512);
+        serde_json::to_writer(&mut json, message).expect("messages always encode");
+        let message = digest([&*json]);
         let key = named.map_or(message, |key| digest([b"header", key]));
         Ok(Some(Claim { key, message }))
     }

@@ -45,6 +45,7 @@ impl Handler {
         Ok(Config {
             webhook: Webhook { tenant: None, task_id: None, ..webhook },
             version: call.version,
+            trace: crate::telemetry::Parent::current().traceparent(),
         })
     }
 

@@ -20,6 +20,14 @@ use crate::{Entry, EventStream};
 /// Events that are ready together share a write, up to about this size.
 const WRITE_BYTES: usize = 32 << 10;
 
+/// A stream that wrote less than this long ago is in a burst. Its next write first lets the agent
+/// run again, a few times at most, to share the system call. No timer is involved.
+const BURST: Duration = Duration::from_millis(1);
+const BURST_YIELDS: u8 = 24;
+
+/// hyper may poll again before the agent has run, so it takes this many empty polls to end a burst.
+const EMPTY_POLLS: u8 = 3;
+
 /// `encode` appends what there is to send for an entry, by way of [`event`].
 pub(super) fn respond(
     events: EventStream,
@@ -27,7 +35,16 @@ pub(super) fn respond(
     encode: impl FnMut(&mut Vec<u8>, Result<&Entry, &Error>) + Send + Unpin + 'static,
 ) -> Response<Body> {
     let timer = Box::pin(tokio::time::sleep(keep_alive));
-    let sse = Sse { events: Some(events), encode, keep_alive, timer, last_write: Instant::now() };
+    let sse = Sse {
+        events: Some(events),
+        encode,
+        keep_alive,
+        timer,
+        last_write: Instant::now(),
+        burst: None,
+        out: Vec::new(),
+        empty_polls: 0,
+    };
     response(Body::new(sse))
 }
 
@@ -58,6 +75,10 @@ struct Sse<F> {
     keep_alive: Duration,
     timer: Pin<Box<Sleep>>,
     last_write: Instant,
+    /// How often the write in `out` has been put off. `None` until the first write, which never is.
+    burst: Option<u8>,
+    out: Vec<u8>,
+    empty_polls: u8,
 }
 
 impl<F: FnMut(&mut Vec<u8>, Result<&Entry, &Error>)> Sse<F> {
@@ -96,8 +117,22 @@ impl<F: FnMut(&mut Vec<u8>, Result<&Entry, &Error>) + Unpin> http_body::Body for
         mut self: Pin<&mut Self>,
         cx: &mut Context,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        let mut out = Vec::new();
+        let mut out = std::mem::take(&mut self.out);
+        let held = out.len();
         self.write_ready(&mut out, cx);
+        self.empty_polls = if out.len() > held { 0 } else { self.empty_polls.saturating_add(1) };
+        let growing = self.empty_polls < EMPTY_POLLS
+            && (1..WRITE_BYTES).contains(&out.len())
+            && self.events.is_some();
+        if let Some(yields @ ..BURST_YIELDS) = self.burst
+            && growing
+            && (yields > 0 || self.last_write.elapsed() < BURST)
+        {
+            (self.out, self.burst) = (out, Some(yields + 1));
+            // Its first poll asks to be woken after the other tasks that are ready.
+            let _ = std::pin::pin!(tokio::task::yield_now()).poll(cx);
+            return Poll::Pending;
+        }
         if out.is_empty() {
             if self.events.is_none() {
                 return Poll::Ready(None);
@@ -105,7 +140,7 @@ impl<F: FnMut(&mut Vec<u8>, Result<&Entry, &Error>) + Unpin> http_body::Body for
             ready!(self.poll_silence(cx));
             out.extend_from_slice(b": keep-alive\n\n");
         }
-        self.last_write = Instant::now();
+        (self.last_write, self.burst) = (Instant::now(), Some(0));
         Poll::Ready(Some(Ok(Frame::data(out.into()))))
     }
 

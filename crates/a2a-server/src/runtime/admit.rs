@@ -12,7 +12,9 @@ use super::drive::Start;
 use super::notes::{Input, Live, Mark, Notes, messages};
 use super::writer::Writer;
 use super::{Config, EventStream, Runtime, Until};
+use crate::BoxFuture;
 use crate::store::{Claim, Head, Record, Scope, StoreError, TaskKey, weight};
+use crate::telemetry::Parent;
 
 /// A message that has passed the handler's checks.
 #[derive(Clone)]
@@ -30,13 +32,16 @@ pub(crate) struct Admission {
 }
 
 /// The caller's events, and the turn to run unless the message was a repeat.
-type Admitted = Result<(EventStream, Option<Start>), Error>;
+type Admitted = Result<(EventStream, Option<Box<Start>>), Error>;
 
 impl Runtime {
     /// Starts a turn, and returns its events.
-    pub(crate) async fn send(self: &Arc<Self>, admission: Admission) -> Result<EventStream, Error> {
+    pub(crate) async fn send(
+        self: &Arc<Self>,
+        admission: Box<Admission>,
+    ) -> Result<EventStream, Error> {
         let runtime = self.clone();
-        self.launch(async move {
+        self.launch(Box::pin(async move {
             match admission.message.task_id.clone() {
                 Some(id) if admission.version == Version::V0_1 => {
                     Box::pin(runtime.create_or_continue(id, admission)).await
@@ -44,7 +49,7 @@ impl Runtime {
                 Some(id) => Box::pin(runtime.follow_up(admission.scope.key(id), admission)).await,
                 None => runtime.create(TaskId::random(), admission).await,
             }
-        })
+        }))
         .await
     }
 
@@ -55,7 +60,7 @@ impl Runtime {
         http: http::Extensions,
     ) -> Result<(), Error> {
         let runtime = self.clone();
-        let resumed = self.launch(async move {
+        let resumed = self.launch(Box::pin(async move {
             let deadline = Instant::now() + runtime.limits.follow_up_wait;
             loop {
                 let (record, events) = runtime.await_pause(&key, deadline).await?;
@@ -64,12 +69,12 @@ impl Runtime {
                 }
                 let writer = Writer::after(&runtime, events.feed(), &record)?;
                 match continue_task(writer, record, None, None).await {
-                    Ok(start) => return Ok((events, Some(Start { http, ..start }))),
+                    Ok(start) => return Ok((events, Some(Box::new(Start { http, ..start })))),
                     Err(StoreError::Conflict) => {}
                     Err(error) => return Err(error.into()),
                 }
             }
-        });
+        }));
         resumed.await.map(drop)
     }
 
@@ -77,23 +82,26 @@ impl Runtime {
     /// caller who leaves could strand a task that is committed and never run.
     async fn launch(
         self: &Arc<Self>,
-        admit: impl Future<Output = Admitted> + Send + 'static,
+        admit: BoxFuture<'static, Admitted>,
     ) -> Result<EventStream, Error> {
         let permit = self.permit()?;
         if !self.leased.initialized() {
             Box::pin(self.lease()).await?;
         }
         let (answer, answered) = oneshot::channel();
-        let admit = Box::pin(admit);
+        let parent = Parent::current();
         tokio::spawn(async move {
             let _permit = permit;
-            let (events, start) = match admit.await {
-                Ok((events, start)) => (Ok(events), start),
-                Err(error) => (Err(error), None),
+            let turn = {
+                let (events, start) = match admit.await {
+                    Ok((events, start)) => (Ok(events), start),
+                    Err(error) => (Err(error), None),
+                };
+                drop(answer.send(events));
+                start.map(|start| Box::pin(start.run(parent)))
             };
-            drop(answer.send(events));
-            if let Some(start) = start {
-                start.run().await;
+            if let Some(turn) = turn {
+                turn.await;
             }
         });
         answered.await.map_err(|_| Error::new(ErrorKind::Internal, "the turn could not start"))?
@@ -103,7 +111,7 @@ impl Runtime {
     async fn create_or_continue(
         self: &Arc<Self>,
         id: TaskId,
-        mut admission: Admission,
+        mut admission: Box<Admission>,
     ) -> Admitted {
         let key = admission.scope.key(&id);
         let exists =
@@ -124,10 +132,10 @@ impl Runtime {
         self.follow_up(key, admission).await
     }
 
-    async fn create(self: &Arc<Self>, id: TaskId, admission: Admission) -> Admitted {
+    async fn create(self: &Arc<Self>, id: TaskId, admission: Box<Admission>) -> Admitted {
         let Admission {
             scope, mut message, input, http, claim, needs_task, streamed, webhook, ..
-        } = admission;
+        } = *admission;
         // A follow-up is let in all the same, since it may finish a task and so make room.
         if !self.store.has_room() {
             return Err(Error::unavailable("the task store is at its limit with unfinished tasks"));
@@ -136,7 +144,7 @@ impl Runtime {
         let context_id = message.context_id.get_or_insert_with(ContextId::random).clone();
         message.task_id = Some(id.clone());
         let (state, at) = (TaskState::Submitted, self.tick());
-        let live = Live { input, started: at, attempt: 1, began: 1, checkpoint: None, saved: 1 };
+        let live = Live { input, started: at, attempt: 1, began: 1, saved: 1, ..Live::default() };
         let turns = vec![Mark { at, message: 0, artifacts: 0 }];
         let mut writer = Writer {
             runtime: self.clone(),
@@ -180,11 +188,11 @@ impl Runtime {
             return Err(error);
         }
         let start = Start::new(writer, task, log_bytes);
-        Ok((events, Some(Start { opening, http, opens_context, streamed, ..start })))
+        Ok((events, Some(Box::new(Start { opening, http, opens_context, streamed, ..start }))))
     }
 
-    async fn follow_up(self: &Arc<Self>, key: TaskKey, admission: Admission) -> Admitted {
-        let Admission { message, input, http, claim, streamed, webhook, .. } = admission;
+    async fn follow_up(self: &Arc<Self>, key: TaskKey, admission: Box<Admission>) -> Admitted {
+        let Admission { message, input, http, claim, streamed, webhook, .. } = *admission;
         let deadline = Instant::now() + self.limits.follow_up_wait;
         loop {
             // The claim is looked up after the task is read, so that a repeat never takes the
@@ -212,7 +220,7 @@ impl Runtime {
                 Ok(start) => {
                     let events =
                         events.opening([Event::Task(start.task.clone())], start.writer.seq);
-                    return Ok((events, Some(Start { http, streamed, ..start })));
+                    return Ok((events, Some(Box::new(Start { http, streamed, ..start }))));
                 }
                 Err(StoreError::Conflict | StoreError::Duplicate) => {}
                 Err(error) => return Err(error.into()),

@@ -34,7 +34,8 @@ pub struct EventStream {
     until: Until,
     history_length: Option<usize>,
     ended: bool,
-    _counted: Option<Gauge>,
+    /// The count of open streams, and the span of the call.
+    held: Option<(Gauge, tracing::Span)>,
 }
 
 /// One event of an [`EventStream`].
@@ -77,7 +78,7 @@ impl EventStream {
             until,
             history_length,
             ended: false,
-            _counted: None,
+            held: None,
         }
     }
 
@@ -102,9 +103,12 @@ impl EventStream {
         self
     }
 
-    pub(crate) fn counted(mut self, gauge: &Gauge) -> Self {
-        self._counted = Some(gauge.clone());
-        self
+    pub(crate) fn hold(&mut self, gauge: &Gauge, span: tracing::Span) {
+        self.held = Some((gauge.clone(), span));
+    }
+
+    pub(crate) fn task_id(&self) -> &str {
+        &self.feed.key.id
     }
 
     pub(crate) fn history_length(mut self, length: Option<usize>) -> Self {

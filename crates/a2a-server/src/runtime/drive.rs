@@ -6,9 +6,11 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::task::Poll;
+use std::time::Duration;
 
 use a2a_types::{Event, Message, Task};
 use tokio::time::Instant;
+use tracing::Instrument;
 
 use super::notes::{Input, Mark, messages};
 use super::outbox::{Outbox, Pending};
@@ -16,6 +18,7 @@ use super::rerun::Leftover;
 use super::writer::Writer;
 use super::{Runtime, upkeep};
 use crate::store::{StoreError, TaskKey};
+use crate::telemetry::{Parent, turn_span};
 use crate::{AgentError, Outcome, Turn, TurnError};
 
 /// What a [`Turn`] holds.
@@ -68,10 +71,13 @@ impl Start {
         }
     }
 
-    pub(super) async fn run(self) {
+    /// Sets the turn up, and returns the future that runs it. That holds only what it needs, since
+    /// there is one for each running turn.
+    pub(super) fn run(self, parent: Parent) -> impl Future<Output = ()> {
         let Self { mut writer, task, opening, .. } = self;
         let runtime = writer.runtime.clone();
         let live = writer.notes.live.clone().unwrap_or_default();
+        let span = turn_span(parent, &task, live.attempt);
         writer.driving = true;
         let outbox = Outbox::new(&task, runtime.limits.task_bytes, |state| {
             state.log_bytes = self.log_bytes;
@@ -92,29 +98,35 @@ impl Start {
             opens_context: self.opens_context,
             outbox,
         }));
-        let outbox = &turn.0.outbox;
+        drive(Box::new(writer), turn, opening.map(Box::new)).instrument(span)
+    }
+}
 
-        let mut agent = pin!(async { outbox.finish(outcome(&turn).await) });
-        let mut agent_done = false;
-        let result = {
-            let mut pump = pin!(pump(&mut writer, &turn.0, opening));
-            // The agent goes first, so that all it has ready shares a commit.
-            poll_fn(|cx| {
-                agent_done = agent_done || agent.as_mut().poll(cx).is_ready();
-                pump.as_mut().poll(cx)
-            })
-            .await
-        };
-        outbox.stop();
-        match result {
-            Ok(()) => {}
-            Err(StoreError::Conflict) => writer.feed.refresh(),
-            Err(error) => writer.feed.fault(error.into()),
-        }
-        drop(writer);
-        if !agent_done {
-            let _ = tokio::time::timeout(runtime.limits.cancel_grace, agent).await;
-        }
+async fn drive(mut writer: Box<Writer>, turn: Turn, opening: Option<Box<Event>>) {
+    let TurnState { outbox, runtime, .. } = &*turn.0;
+    let mut agent = pin!(async { outbox.finish(outcome(&turn).await) });
+    let mut agent_done = false;
+    let result = {
+        let mut pump = pin!(pump(&mut writer, &turn.0, opening));
+        // The agent goes first, so that all it has ready shares a commit.
+        poll_fn(|cx| {
+            agent_done = agent_done || agent.as_mut().poll(cx).is_ready();
+            pump.as_mut().poll(cx)
+        })
+        .await
+    };
+    outbox.stop();
+    match result {
+        Ok(()) => {}
+        Err(StoreError::Conflict) => writer.feed.refresh(),
+        Err(error) => writer.feed.fault(error.into()),
+    }
+    let (state, began) = (writer.feed.state(), turn.0.mark.at);
+    tracing::Span::current().record("state", state.as_str());
+    runtime.metrics.turn(state, || Duration::from_micros((runtime.tick() - began).max(0) as u64));
+    drop(writer);
+    if !agent_done {
+        let _ = Box::pin(tokio::time::timeout(runtime.limits.cancel_grace, agent)).await;
     }
 }
 
@@ -140,7 +152,7 @@ async fn outcome(turn: &Turn) -> Outcome {
 async fn pump(
     writer: &mut Writer,
     turn: &TurnState,
-    mut opening: Option<Event>,
+    mut opening: Option<Box<Event>>,
 ) -> Result<(), StoreError> {
     let runtime = &turn.runtime;
     loop {
@@ -164,7 +176,9 @@ async fn pump(
         };
 
         let opened = u64::from(opening.is_some());
-        events.splice(..0, opening.take());
+        if let Some(opening) = opening.take() {
+            events.insert(0, *opening);
+        }
         let mut saved = None;
         if let (Some((checkpoint, covered, number)), Some(live)) = (save, &mut writer.notes.live) {
             (live.checkpoint, live.saved) =

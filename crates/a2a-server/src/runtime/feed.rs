@@ -74,7 +74,7 @@ impl State {
     }
 
     /// Takes in the events that end with number `seq`. False if some before them are missing.
-    fn absorb(&mut self, events: &Arc<[Event]>, seq: u64, visible: bool) -> bool {
+    fn absorb(&mut self, events: &Arc<[Event]>, seq: u64, visible: bool, own: bool) -> bool {
         let new = seq.saturating_sub(self.seq) as usize;
         let batch = match &**events {
             _ if new == 0 => return true,
@@ -93,7 +93,11 @@ impl State {
         if visible && !self.shown && !opens {
             self.link(Ok(Batch::new([Event::Task(self.fold.task().clone())], self.seq)));
         }
-        self.fold.extend(&*batch.events);
+        // A task that began and ended in one commit has no later reader or webhook to fold for.
+        let whole = own
+            && opens
+            && batch.events.last().and_then(Event::state).is_some_and(TaskState::is_terminal);
+        self.fold.extend(&batch.events[if whole { batch.events.len() - 1 } else { 0 }..]);
         (self.seq, self.shown) = (seq, visible);
         let status = &self.fold.task().status;
         if visible {
@@ -120,7 +124,7 @@ impl Feed {
         own: bool,
     ) {
         let mut state = lock(&self.state);
-        let complete = state.absorb(events, seq, visible);
+        let complete = state.absorb(events, seq, visible, own);
         state.writer.take_if(|_| !own).into_iter().for_each(Waker::wake);
         drop(state);
         if !complete {

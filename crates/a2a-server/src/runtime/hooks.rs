@@ -22,6 +22,9 @@ pub(crate) struct Config {
     pub(crate) webhook: Webhook,
     /// The version that registered it, whose bodies it gets.
     pub(crate) version: Version,
+    /// The `traceparent` of the call that registered it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) trace: Option<String>,
 }
 
 /// What makes the HTTP requests.

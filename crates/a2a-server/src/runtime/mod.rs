@@ -38,6 +38,7 @@ pub(crate) use self::notes::{Input, Notes, messages};
 use crate::extension::Installed;
 use crate::stats::{Counters, Stats};
 use crate::store::{DynStore, ReplicaId, Store, TaskKey};
+use crate::telemetry::Metrics;
 use crate::{Agent, AgentError, BoxFuture, Limits, Outcome, Turn};
 
 type RunAgent = dyn Fn(Turn) -> BoxFuture<'static, Result<Outcome, AgentError>> + Send + Sync;
@@ -59,6 +60,7 @@ pub(crate) struct Runtime {
     pub(crate) courier: Option<Arc<dyn Courier>>,
     deliveries: Deliveries,
     pub(crate) counters: Counters,
+    pub(crate) metrics: Metrics,
     replica: ReplicaId,
     hub: Arc<Hub>,
     /// The last time given out, in microseconds.
@@ -77,7 +79,12 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    pub(crate) fn new(agent: Arc<impl Agent>, store: impl Store, settings: Settings) -> Self {
+    pub(crate) fn new(
+        agent: Arc<impl Agent>,
+        store: impl Store,
+        settings: Settings,
+        metrics: Metrics,
+    ) -> Self {
         let Settings { limits, reruns, extensions, courier } = settings;
         let store: Arc<dyn DynStore> = Arc::new(store);
         let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
@@ -94,6 +101,7 @@ impl Runtime {
             courier,
             deliveries: Deliveries::default(),
             counters: Counters::default(),
+            metrics,
             replica: (high ^ low) as i64,
             clock: AtomicI64::new(0),
             running: AtomicUsize::new(0),

@@ -37,6 +37,9 @@ pub(crate) struct Mark {
 #[serde(default)]
 pub(crate) struct Live {
     pub(crate) input: Input,
+    /// Whether most of `input` was left out, by a server that would not run the turn again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) partial: bool,
     /// When this attempt started, in microseconds. It tells one attempt from another.
     pub(crate) started: i64,
     pub(crate) attempt: u32,
@@ -68,8 +71,21 @@ impl Notes {
         json.parse().map_err(|error| StoreError::Failed(error.into()))
     }
 
-    pub(crate) fn write(&self) -> Json {
-        Json::new(self).expect("notes always encode")
+    /// `repeatable` says that the turn may run again, and so needs its input kept.
+    pub(crate) fn write(&mut self, repeatable: bool) -> Json {
+        let mut unstored = None;
+        if let Some(live) = &mut self.live {
+            live.partial = !repeatable;
+            unstored = live.partial.then(|| {
+                let kept = Input { extensions: live.input.extensions.clone(), ..Input::default() };
+                std::mem::replace(&mut live.input, kept)
+            });
+        }
+        let json = Json::new(self).expect("notes always encode");
+        if let (Some(live), Some(input)) = (&mut self.live, unstored) {
+            live.input = input;
+        }
+        json
     }
 }
 

@@ -104,12 +104,12 @@ impl Runtime {
                 .append(vec![writer.status(TaskState::Canceled, Some(reason.into()))], None)
                 .await
                 .map(drop)
-        } else if live.attempt <= self.reruns {
+        } else if live.attempt <= self.reruns && !live.partial {
             // Without room, it is left for a later sweep or another replica.
             let permit = self.permit().map_err(|error| StoreError::Unavailable(error.into()))?;
             tracing::warn!(task_id = ?key.id, "running an interrupted turn again");
             self.next_attempt(writer, record).await.map(|start| {
-                tokio::spawn(async move { (start.run().await, permit) });
+                tokio::spawn(async move { (start.run(Default::default()).await, permit) });
             })
         } else {
             tracing::warn!(task_id = ?key.id, "failing an interrupted turn");

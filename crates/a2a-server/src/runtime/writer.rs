@@ -72,6 +72,8 @@ impl Writer {
         if self.head.state.is_terminal() {
             self.notes_changed |= self.notes.live.take().is_some();
         }
+        let resumable = self.head.state == TaskState::AuthRequired;
+        self.notes_changed |= resumable;
         let commit = Commit {
             key: self.feed.key.clone(),
             after: self.seq,
@@ -80,7 +82,7 @@ impl Writer {
             head: self.head.clone(),
             // A forced commit may follow others that this writer has not seen, with newer notes.
             notes: (std::mem::take(&mut self.notes_changed) && !self.force)
-                .then(|| self.notes.write()),
+                .then(|| self.notes.write(resumable || self.runtime.reruns > 0)),
             claim,
             replica: self.runtime.replica,
         };
@@ -122,8 +124,18 @@ impl Writer {
 
     /// Rides out a short outage, such as a database's restart.
     async fn commit(&self, commit: &Commit) -> Result<u64, StoreError> {
+        match self.runtime.store.commit(commit).await {
+            failed @ Err(StoreError::Unavailable(_)) => Box::pin(self.retry(commit, failed)).await,
+            result => result,
+        }
+    }
+
+    async fn retry(
+        &self,
+        commit: &Commit,
+        mut result: Result<u64, StoreError>,
+    ) -> Result<u64, StoreError> {
         let store = &self.runtime.store;
-        let mut result = store.commit(commit).await;
         let (mut deadline, mut pause) = (None, Duration::from_millis(20));
         while let Err(StoreError::Unavailable(_)) = result {
             let patience = self.runtime.limits.lease / 2;

@@ -64,6 +64,9 @@ impl Http {
         headers.insert(header::VERSION, HeaderValue::from_static(version.as_str()));
         headers.insert(header::WEBHOOK_ID, secret("id", letter.id)?);
         headers.insert(header::WEBHOOK_TIMESTAMP, now.into());
+        if let Some(parent) = &letter.config.trace {
+            headers.insert("traceparent", secret("traceparent", parent)?);
+        }
         if let Some(key) = &self.settings.key {
             let token = key.sign_webhook(letter.id, now, &letter.body);
             headers.insert(header::WEBHOOK_SIGNATURE, secret("signature", &token)?);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use a2a_types::{Event, Fold, Task};
+use a2a_types::{ContextId, Event, Fold, Message, Task, TaskId};
 
 use crate::store::{StoreError, weight};
 
@@ -14,8 +14,9 @@ const PACK_BYTES: usize = 8 << 10;
 pub(super) enum Log {
     /// Each commit's events, with the number of the event before them.
     Batches(Vec<(u64, Arc<[Event]>)>),
+    /// The task without its ids or artifacts, a line break, and its artifacts.
     Packed(Arc<str>),
-    Folded(Arc<Task>),
+    Folded(Arc<Event>),
 }
 
 impl Default for Log {
@@ -35,12 +36,11 @@ impl Log {
         let event = Event::Task(fold.into_task());
         let (light, bytes) = (weight(&event) <= PACK_BYTES, footprint(&event));
         match event {
-            Event::Task(task) if !light => (Self::Folded(task.into()), bytes),
-            event => {
-                let mut json = Vec::with_capacity(1024);
-                serde_json::to_writer(&mut json, &event).expect("events always encode");
-                (Self::Packed(str::from_utf8(&json).expect("JSON is UTF-8").into()), json.len())
+            Event::Task(task) if light => {
+                let packed = pack(task);
+                (Self::Packed(packed.as_str().into()), packed.len())
             }
+            event => (Self::Folded(event.into()), bytes),
         }
     }
 
@@ -60,7 +60,12 @@ impl Log {
         Self::Batches(batches[from..].to_vec())
     }
 
-    pub(super) fn into_events(self, after: u64) -> Result<Vec<Event>, StoreError> {
+    pub(super) fn into_events(
+        self,
+        after: u64,
+        ids: (&TaskId, &ContextId),
+        artifacts: bool,
+    ) -> Result<Vec<Event>, StoreError> {
         Ok(match self {
             Self::Batches(batches) => {
                 let skip = batches.first().map_or(0, |(before, _)| after.saturating_sub(*before));
@@ -71,15 +76,55 @@ impl Log {
                     .cloned()
                     .collect()
             }
-            Self::Packed(json) => {
-                vec![
-                    serde_json::from_str(&json)
-                        .map_err(|error| StoreError::Failed(error.into()))?,
-                ]
-            }
-            Self::Folded(task) => vec![Event::Task((*task).clone())],
+            Self::Packed(json) => vec![Event::Task(
+                unpack(&json, ids, artifacts).map_err(|e| StoreError::Failed(e.into()))?,
+            )],
+            Self::Folded(task) => vec![(*task).clone()],
         })
     }
+}
+
+/// The ids are half of a small task's JSON, and its record has them anyway.
+fn pack(mut task: Task) -> String {
+    let (id, context) = (std::mem::take(&mut task.id), std::mem::take(&mut task.context_id));
+    let artifacts = std::mem::take(&mut task.artifacts);
+    for message in task.history.iter_mut().chain(&mut task.status.message) {
+        toggle(message, &id, &context);
+    }
+    let mut json = Vec::with_capacity(512);
+    serde_json::to_writer(&mut json, &task).expect("tasks always encode");
+    json.push(b'\n');
+    serde_json::to_writer(&mut json, &artifacts).expect("artifacts always encode");
+    String::from_utf8(json).expect("JSON is UTF-8")
+}
+
+fn unpack(
+    json: &str,
+    (id, context): (&TaskId, &ContextId),
+    with_artifacts: bool,
+) -> serde_json::Result<Task> {
+    let (task, artifacts) = json.split_once('\n').unwrap_or((json, "[]"));
+    let mut task =
+        Task { id: id.clone(), context_id: context.clone(), ..serde_json::from_str(task)? };
+    for message in task.history.iter_mut().chain(&mut task.status.message) {
+        toggle(message, id, context);
+    }
+    if with_artifacts {
+        task.artifacts = serde_json::from_str(artifacts)?;
+    }
+    Ok(task)
+}
+
+/// Swaps "has the task's id" with "has none". Nearly every message has them, and doing it twice
+/// changes nothing.
+fn toggle(message: &mut Message, id: &TaskId, context: &ContextId) {
+    fn swap<T: Clone + PartialEq>(field: &mut Option<T>, usual: &T) {
+        if field.take_if(|given| given == usual).is_none() {
+            field.get_or_insert_with(|| usual.clone());
+        }
+    }
+    swap(&mut message.task_id, id);
+    swap(&mut message.context_id, context);
 }
 
 /// About how much memory a typed event takes: its content, and the structs around it.

@@ -150,13 +150,14 @@ impl Store for MemoryStore {
 
     async fn read(&self, key: &TaskKey, after: u64) -> Result<Option<Record>, StoreError> {
         let entry = lock(&self.state).entry(key).map(|entry| entry.share(after));
-        entry.map(|entry| entry.into_record(after)).transpose()
+        entry.map(|entry| entry.into_record(&key.id, after, true)).transpose()
     }
 
     async fn list(&self, query: &Query) -> Result<Page, StoreError> {
         let listed = lock(&self.state).shelves.get_mut(&query.scope).map(|shelf| shelf.list(query));
         let (entries, total) = listed.unwrap_or_default();
-        let records = entries.into_iter().map(|entry| entry.into_record(0));
+        let records =
+            entries.into_iter().map(|(id, entry)| entry.into_record(&id, 0, query.artifacts));
         Ok(Page { records: records.collect::<Result<_, _>>()?, total })
     }
 

@@ -45,9 +45,19 @@ impl Entry {
         }
     }
 
-    pub(super) fn into_record(self, after: u64) -> Result<Record, StoreError> {
+    pub(super) fn into_record(
+        self,
+        id: &TaskId,
+        after: u64,
+        artifacts: bool,
+    ) -> Result<Record, StoreError> {
         let Self { head, seq, log, notes, .. } = self;
-        Ok(Record { head, notes, seq, events: log.into_events(after)? })
+        Ok(Record {
+            events: log.into_events(after, (id, &head.context_id), artifacts)?,
+            head,
+            notes,
+            seq,
+        })
     }
 
     fn takes(&self, commit: &Commit) -> bool {
@@ -113,6 +123,7 @@ impl Shelf {
         };
 
         if let Some(claim) = commit.claim {
+            entry.claims.reserve_exact(1);
             entry.claims.push(claim.key);
             self.claims.insert(claim.key, (id.clone(), claim.message, Instant::now()));
         }
@@ -166,9 +177,9 @@ impl Shelf {
         ids
     }
 
-    pub(super) fn list(&mut self, query: &Query) -> (Vec<Entry>, u64) {
+    pub(super) fn list(&mut self, query: &Query) -> (Vec<(TaskId, Entry)>, u64) {
         let total = if query.conversation { 0 } else { self.index.total(query) };
-        (self.page(query).map(|(_, entry)| entry.share(0)).collect(), total)
+        (self.page(query).map(|(id, entry)| (id.clone(), entry.share(0))).collect(), total)
     }
 
     fn page<'a>(&'a self, query: &'a Query) -> impl Iterator<Item = (&'a TaskId, &'a Entry)> {

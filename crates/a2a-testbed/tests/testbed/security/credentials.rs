@@ -108,7 +108,8 @@ async fn no_credential_reaches_the_store_or_debug_output() {
         (ApiKeys::query("key").key(SECRET, "ada"), Basic::new().user("ada", SECRET, "ada"));
     let credentials = Credentials::new().api_key(SECRET).basic("ada", SECRET);
     let mut shown = format!("{keys:?} {basic:?} {credentials:?}");
-    let server = Server::builder(card(), Script, store).auth(keys.and(basic)).build().unwrap();
+    let server =
+        Server::builder(card(), Script, store).auth(keys.and(basic)).reruns(1).build().unwrap();
     let reply = client(&server, credentials).unwrap().send("ask").await.unwrap();
     shown += &format!("{server:?} {reply:?} {}", written.lock().unwrap());
     assert!(

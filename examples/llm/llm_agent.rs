@@ -8,7 +8,7 @@
 mod common;
 
 use a2a::prelude::*;
-use a2a::rig::{AskUser, RigAgent};
+use a2a_rig::{AskUser, RigAgent};
 use anyhow::Result;
 use scripted_model::Step;
 use serde_json::json;

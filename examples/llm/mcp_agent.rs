@@ -5,7 +5,7 @@
 mod common;
 
 use a2a::prelude::*;
-use a2a::rig::RigAgent;
+use a2a_rig::RigAgent;
 use anyhow::Result;
 use rig::tool::DynamicTool;
 use rig::tool::rmcp::tools_from_server;

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use a2a::prelude::*;
-use a2a::sql::SqlStore;
+use a2a_sql::SqlStore;
 use anyhow::{Result, ensure};
 use scripted_model::Step;
 

@@ -1,7 +1,7 @@
 //! The agents that the editor calls: a model that writes, two reviewers and two printers.
 
 use a2a::prelude::*;
-use a2a::rig::RigAgent;
+use a2a_rig::RigAgent;
 use anyhow::{Result, ensure};
 
 use crate::common;

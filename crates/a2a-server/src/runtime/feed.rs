@@ -190,8 +190,10 @@ impl Feed {
         lock(&self.state).fold.task().state()
     }
 
+    /// Whether no event can follow.
     pub(super) fn is_finished(&self) -> bool {
-        self.state().is_terminal()
+        let state = lock(&self.state);
+        state.deleted || state.fold.task().state().is_terminal()
     }
 
     /// The task, and the number of its last event.

@@ -7,8 +7,9 @@ use std::fs;
 use std::path::Path;
 
 use a2a::prelude::*;
+use a2a::server::Webhooks;
 use a2a::server::auth::ApiKeys;
-use a2a::types::{ListTasksRequest, ListTasksResponse};
+use a2a::types::{ListTasksRequest, ListTasksResponse, Webhook};
 use a2a_sql::{OpenError, SqlStore};
 use a2a_testbed::{Script, card};
 
@@ -16,9 +17,21 @@ use super::Db;
 use crate::duplicates::keyed;
 use crate::support::*;
 
-pub(super) async fn every_released_version_opens_whole(db: Db) {
+pub(super) async fn schema_1_opens_whole(db: Db) {
+    assert_eq!(opens_whole(db, "v1").await, []);
+}
+
+pub(super) async fn schema_2_opens_whole(db: Db) {
+    let webhooks = opens_whole(db, "v2").await;
+    let kept: Vec<_> = webhooks.iter().map(|hook| hook.url.as_str()).collect();
+    assert_eq!(kept, ["https://example.com/hook"]);
+}
+
+/// Checks the fixture's tasks, claims and conversation, and returns the paused task's webhooks.
+async fn opens_whole(db: Db, version: &str) -> Vec<Webhook> {
     let kind = if db.postgres.is_some() { "postgres" } else { "sqlite" };
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1").join(kind);
+    let fixture =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(version).join(kind);
     if db.postgres.is_some() {
         db.sql(&fs::read_to_string(fixture.join("tasks.sql")).unwrap()).await;
     } else {
@@ -27,7 +40,8 @@ pub(super) async fn every_released_version_opens_whole(db: Db) {
     // The fixture's claims and its paused task would otherwise run out as the years go by.
     db.sql("UPDATE a2a_claims SET expires = 9000000000000000000").await;
     let server = Server::builder(card(), Script, db.store().await)
-        .auth(ApiKeys::header("X-API-Key").key("a", "ada"));
+        .auth(ApiKeys::header("X-API-Key").key("a", "ada"))
+        .webhooks(Webhooks::new().only(|_| false));
     let server = server.limits(|limits| limits.pause = std::time::Duration::MAX).build().unwrap();
     let ada = keyed(&server, "a", None);
 
@@ -48,11 +62,13 @@ pub(super) async fn every_released_version_opens_whole(db: Db) {
     let first = rest.last().unwrap();
     let repeat = Message { task_id: None, ..first.history[0].clone() };
     assert_eq!(&task_of(&ada, repeat).await, first, "a claim was lost");
+    let webhooks = ada.list_webhooks(&paused.id).await.unwrap();
     let recalled = ada.send(Message::user("recall").task(&paused.id)).await.unwrap().text();
     assert!(
         recalled.starts_with("parts\nparts\nmsg:direct \0\nmsg:direct \0\nstream:20\n"),
         "{recalled}"
     );
+    webhooks
 }
 
 pub(super) async fn a_newer_schema_is_refused(db: Db) {

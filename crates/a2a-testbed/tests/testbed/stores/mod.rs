@@ -105,7 +105,8 @@ macro_rules! on_both {
             crashes::kill_9_under_load_loses_nothing_that_was_acknowledged,
             crashes::a_receiver_that_was_down_through_a_crash_gets_every_event_in_order,
             replicas::neither_compaction_nor_retention_takes_what_a_webhook_is_owed,
-            formats::every_released_version_opens_whole,
+            formats::schema_1_opens_whole,
+            formats::schema_2_opens_whole,
             formats::a_newer_schema_is_refused,
         }
     };

@@ -1,11 +1,15 @@
 //! Everything that CI checks.
 
+use std::process::Command;
+
 use crate::interop;
-use crate::process::{cargo, succeed};
+use crate::process::{cargo, succeed, target};
 
 pub(crate) fn run() -> anyhow::Result<()> {
     succeed(&mut cargo("fmt --all --check"))?;
     succeed(&mut cargo("test --workspace"))?;
+    // It starts copies of itself, so it cannot be a test. The tests have built it.
+    succeed(&mut Command::new(target().join("debug/examples/durable")))?;
     succeed(&mut cargo("test --workspace --test testbed -- --ignored postgres::"))?;
     succeed(&mut cargo("clippy --workspace --all-targets --all-features -- -D warnings"))?;
     succeed(

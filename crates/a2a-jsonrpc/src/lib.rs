@@ -17,4 +17,4 @@ mod response;
 
 pub use id::Id;
 pub use request::{Refusal, Request, encode_request};
-pub use response::{decode_response, encode_error, encode_result};
+pub use response::{decode_response, encode_error, encode_json_result, encode_result};

@@ -42,13 +42,13 @@ impl Request {
         let body = str::from_utf8(body).map_err(|error| refuse(not_json(error)))?;
         // Nearly every request is valid and names its method first, so one pass reads it all. The
         // second pass keeps `params` for later, and can then say exactly what is wrong.
-        let envelope = Envelope::read(body, Reader { declared, eager: true })
+        let mut envelope = Envelope::read(body, Reader { declared, eager: true })
             .or_else(|_| Envelope::read(body, Reader { declared, eager: false }))
             .map_err(|_| match serde_json::from_str::<IgnoredAny>(body) {
                 Ok(_) => refuse(invalid("", "the request must be one JSON object")),
                 Err(error) => refuse(not_json(error)),
             })?;
-        let id = Id::new(envelope.id.clone())
+        let id = Id::new(envelope.id.take().unwrap_or_default())
             .ok_or_else(|| refuse(invalid("id", "id must be a string, a number or null")))?;
         let method = match envelope.method(declared) {
             Ok(method) => method,
@@ -102,7 +102,7 @@ fn text(raw: Option<&RawValue>) -> Option<Cow<'_, str>> {
 #[derive(Default)]
 struct Envelope<'a> {
     jsonrpc: Option<&'a RawValue>,
-    id: Json,
+    id: Option<Json>,
     method: Option<&'a RawValue>,
     params: Option<&'a RawValue>,
     parsed: Option<Operation>,

@@ -14,7 +14,7 @@ use crate::Id;
 /// # Panics
 /// If `result` fails to serialize, which the protocol's types never do.
 pub fn encode_result(out: &mut Vec<u8>, id: &Id, result: &impl Serialize) {
-    encode(out, id, r#","result":"#, result);
+    encode(out, id, RESULT, result);
 }
 
 /// Appends an error response to `out`, as one line.
@@ -24,8 +24,16 @@ pub fn encode_error(out: &mut Vec<u8>, id: &Id, version: Version, error: &Error)
     encode(out, id, r#","error":"#, &Failure { code, message, data });
 }
 
+/// A successful response whose result is already JSON.
+pub fn encode_json_result(id: &Id, result: &str) -> Vec<u8> {
+    [OPENING, id.as_json(), RESULT, result, "}"].concat().into()
+}
+
+const OPENING: &str = r#"{"jsonrpc":"2.0","id":"#;
+const RESULT: &str = r#","result":"#;
+
 fn encode(out: &mut Vec<u8>, id: &Id, member: &str, value: &impl Serialize) {
-    for piece in [r#"{"jsonrpc":"2.0","id":"#, id.as_json(), member] {
+    for piece in [OPENING, id.as_json(), member] {
         out.extend_from_slice(piece.as_bytes());
     }
     serde_json::to_writer(&mut *out, value).expect("the protocol's types always encode");

@@ -41,7 +41,7 @@ impl Agent for Script {
         }
         match text {
             "ask" => return Ok(Outcome::ask("What next?")),
-            "recall" => return recall(&turn).await,
+            "recall" => return Box::pin(recall(&turn)).await,
             _ => turn.working().await?,
         }
         match (text, Chunks::parse(text)) {

@@ -34,6 +34,7 @@ mod read;
 mod request;
 pub mod rest;
 mod task;
+mod text;
 mod timestamp;
 mod webhook;
 

@@ -13,6 +13,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::protojson::{Field, Name};
+use crate::text::Text;
 use crate::{Json, Metadata};
 
 /// What a [`Part`] holds.
@@ -180,8 +181,8 @@ impl Serialize for Part {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         let mut map = output.serialize_map(None)?;
         match self.content() {
-            Content::Text(text) => map.serialize_entry("text", text)?,
-            Content::Raw(bytes) => map.serialize_entry("raw", &STANDARD.encode(bytes))?,
+            Content::Text(text) => map.serialize_entry("text", &Text(text))?,
+            Content::Raw(bytes) => map.serialize_entry("raw", &Text(&STANDARD.encode(bytes)))?,
             Content::Url(url) => map.serialize_entry("url", url)?,
             Content::Data(data) => map.serialize_entry("data", data)?,
         }

@@ -38,7 +38,8 @@ impl Delegation {
     /// caller's answer, in place of `message`. Later calls go on in the same conversation.
     ///
     /// If the turn is stopped, the stream is lost or this future is dropped, the delegated task is
-    /// canceled as soon as the agent has named it. A task that ends badly is a [`Reply`] like any
+    /// canceled as soon as the agent has named it; so is one that has paused, if this task is
+    /// canceled while this server still runs. A task that ends badly is a [`Reply`] like any
     /// other, and an error means that the agent could not be called or followed.
     pub async fn relay(
         &mut self,
@@ -60,6 +61,15 @@ impl Delegation {
         };
         self.context = reply.context_id().cloned();
         self.paused = reply.task().filter(|task| task.state().is_paused()).map(|t| t.id.clone());
+        if let Some(task) = self.paused.clone() {
+            // No turn runs while both tasks wait, so something else must pass a cancel on.
+            let (ended, agent) = (turn.task_ended(), agent.clone());
+            tokio::spawn(async move {
+                if ended.await == Some(TaskState::Canceled) {
+                    cancel(agent, task).await;
+                }
+            });
+        }
         Ok(reply)
     }
 
@@ -145,12 +155,14 @@ impl Drop for Unfinished {
     fn drop(&mut self) {
         let Some(task) = self.task.take() else { return };
         let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
-        let agent = self.agent.clone();
-        let cancel = async move {
-            if let Err(error) = agent.cancel(&task).await {
-                tracing::warn!(task_id = ?task, %error, "a delegated task was not canceled");
-            }
-        };
-        runtime.spawn(cancel.in_current_span());
+        runtime.spawn(cancel(self.agent.clone(), task).in_current_span());
+    }
+}
+
+async fn cancel(agent: Client, task: TaskId) {
+    if let Err(error) = agent.cancel(&task).await
+        && error.kind() != Some(a2a_types::ErrorKind::TaskNotCancelable)
+    {
+        tracing::warn!(task_id = ?task, %error, "a delegated task was not canceled");
     }
 }

@@ -105,6 +105,34 @@ async fn canceling_the_task_cancels_the_delegated_one() {
 }
 
 #[tokio::test]
+async fn canceling_a_task_that_waits_for_an_answer_cancels_the_delegated_one() {
+    let (named, mut ids) = mpsc::channel(1);
+    let back = client(agent_fn(async move |turn: Turn| {
+        named.send(turn.task_id().clone()).await?;
+        Ok(Outcome::ask("Which style?"))
+    }));
+    let agent = front(back.clone());
+    let asked = agent.send("a fox").await.unwrap();
+    let mut delegated = back.subscribe(ids.recv().await.unwrap()).await.unwrap();
+    assert_eq!(delegated.next().await.unwrap().unwrap().state(), Some(TaskState::InputRequired));
+    agent.cancel(&asked.task().unwrap().id).await.unwrap();
+    let last = tokio::time::timeout(Duration::from_secs(10), delegated.next()).await.unwrap();
+    assert_eq!(last.unwrap().unwrap().state(), Some(TaskState::Canceled));
+}
+
+#[tokio::test]
+async fn a_long_chain_of_agents_in_one_process_does_not_exhaust_the_stack() {
+    let mut agent = client(agent_fn(async |turn: Turn| Ok(Outcome::reply(turn.text()))));
+    for _ in 0..200 {
+        let next = agent;
+        agent = client(agent_fn(async move |turn: Turn| {
+            Ok(Outcome::reply(next.send(turn.text()).await?.text()))
+        }));
+    }
+    assert_eq!(agent.send("deep").await.unwrap().text(), "deep");
+}
+
+#[tokio::test]
 async fn a_relay_that_is_dropped_before_the_task_is_named_still_cancels_it() {
     let ((started, mut has_started), (canceled, mut heard)) = (mpsc::channel(1), mpsc::channel(1));
     let (go, gate) = tokio::sync::watch::channel(false);

@@ -51,11 +51,15 @@ impl ArtifactWriter {
         self.send(chunk.into(), true).await
     }
 
-    async fn send(&mut self, chunk: Part, last_chunk: bool) -> Result<(), TurnError> {
+    fn send(
+        &mut self,
+        chunk: Part,
+        last_chunk: bool,
+    ) -> impl Future<Output = Result<(), TurnError>> {
         let bare = Artifact { artifact_id: self.id().clone(), ..Artifact::default() };
         let artifact = Artifact { parts: vec![chunk], ..std::mem::replace(&mut self.head, bare) };
         let append = std::mem::replace(&mut self.started, true);
         let update = ArtifactUpdate { artifact, append, last_chunk, ..Default::default() };
-        self.turn.update_artifact(update).await
+        self.turn.update_artifact(update)
     }
 }

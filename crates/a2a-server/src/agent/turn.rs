@@ -117,18 +117,24 @@ impl Turn {
     }
 
     /// Says that work has begun, which makes the task appear.
-    pub async fn working(&self) -> Result<(), TurnError> {
-        self.status(None, Metadata::default()).await
+    pub fn working(&self) -> impl Future<Output = Result<(), TurnError>> + Send {
+        self.status(None, Metadata::default())
     }
 
     /// Says how the work is going.
-    pub async fn progress(&self, message: impl Into<Message>) -> Result<(), TurnError> {
-        self.status(Some(message.into()), Metadata::default()).await
+    pub fn progress(
+        &self,
+        message: impl Into<Message>,
+    ) -> impl Future<Output = Result<(), TurnError>> + Send {
+        self.status(Some(message.into()), Metadata::default())
     }
 
     /// Adds entries to the task's metadata.
-    pub async fn add_metadata(&self, metadata: Metadata) -> Result<(), TurnError> {
-        self.status(None, metadata).await
+    pub fn add_metadata(
+        &self,
+        metadata: Metadata,
+    ) -> impl Future<Output = Result<(), TurnError>> + Send {
+        self.status(None, metadata)
     }
 
     /// Starts an artifact that is written a chunk at a time.
@@ -137,18 +143,23 @@ impl Turn {
     }
 
     /// Adds a whole artifact, or replaces the one with the same id.
-    pub async fn add_artifact(&self, mut artifact: Artifact) -> Result<(), TurnError> {
+    pub fn add_artifact(
+        &self,
+        mut artifact: Artifact,
+    ) -> impl Future<Output = Result<(), TurnError>> + Send {
         if let Some((id, _)) = self.0.outbox.take_leftover(artifact.name.as_deref(), false) {
             artifact.artifact_id = id;
         }
         self.update_artifact(ArtifactUpdate { artifact, last_chunk: true, ..Default::default() })
-            .await
     }
 
     /// Sends an artifact update with the flags and metadata that you set, as when passing on
     /// another agent's. The task's ids are filled in.
-    pub async fn update_artifact(&self, update: ArtifactUpdate) -> Result<(), TurnError> {
-        self.0.outbox.push(a2a_types::Event::Artifact(update)).await
+    pub fn update_artifact(
+        &self,
+        update: ArtifactUpdate,
+    ) -> impl Future<Output = Result<(), TurnError>> + Send {
+        self.0.outbox.push(a2a_types::Event::Artifact(update))
     }
 
     /// Waits until the agent should stop: the task was canceled, or the turn was taken from it.
@@ -161,10 +172,21 @@ impl Turn {
         self.0.outbox.is_stopped()
     }
 
-    async fn status(&self, message: Option<Message>, metadata: Metadata) -> Result<(), TurnError> {
+    /// Waits for the task to end, in this turn or a later one and on any replica, as to undo what
+    /// a paused task has set going. It gives `None` if the task is deleted or this server stops.
+    pub fn task_ended(&self) -> impl Future<Output = Option<TaskState>> + Send + use<> {
+        self.0.runtime.end_of(&self.0.key)
+    }
+
+    /// These are no `async fn`, each of which would add a copy of the event to the agent's future.
+    fn status(
+        &self,
+        message: Option<Message>,
+        metadata: Metadata,
+    ) -> impl Future<Output = Result<(), TurnError>> + Send {
         let status = TaskStatus { state: TaskState::Working, message, timestamp: None };
         let update = StatusUpdate { metadata, ..StatusUpdate::new(self.task(), status) };
-        self.0.outbox.push(a2a_types::Event::Status(update)).await
+        self.0.outbox.push(a2a_types::Event::Status(update))
     }
 }
 

@@ -18,12 +18,20 @@ pub struct Call {
     pub(crate) version_is_guess: bool,
     /// Whether the caller is on this machine: see [`Server::local`](crate::Server::local).
     pub(crate) local: bool,
+    /// Whether the binding can send a result that is already JSON.
+    pub(crate) takes_json: bool,
 }
 
 impl Call {
     /// A call in protocol 1.0.
     pub fn new(parts: Parts) -> Self {
-        Self { parts, version: Version::V1_0, version_is_guess: false, local: false }
+        Self {
+            parts,
+            version: Version::V1_0,
+            version_is_guess: false,
+            local: false,
+            takes_json: false,
+        }
     }
 
     /// The authenticated caller.
@@ -51,6 +59,11 @@ impl Call {
 
     pub(crate) fn header(&self, name: &str) -> Option<&[u8]> {
         self.parts.headers.get(name).map(|value| value.as_bytes()).filter(|value| !value.is_empty())
+    }
+
+    /// Whether a task can be sent just as a store has it.
+    pub(super) fn takes_stored_json(&self, history_length: Option<i32>) -> bool {
+        self.takes_json && self.version == Version::V1_0 && history_length.is_none()
     }
 
     /// How much history to give for a `historyLength` that has been checked not to be negative.

@@ -1,11 +1,11 @@
 //! `ListTasks`, and its page tokens.
 
-use a2a_types::{Error, ListTasksRequest, ListTasksResponse, TaskId};
+use a2a_types::{Error, ListTasksRequest, ListTasksResponse, Response, TaskId};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::{Call, Handler};
-use crate::store::{Query, Record, Scope};
+use super::{Answer, Call, Handler};
+use crate::store::{JsonPage, Query, Record, Scope};
 
 impl Handler {
     pub(super) async fn list(
@@ -13,7 +13,7 @@ impl Handler {
         call: &Call,
         scope: Scope,
         request: ListTasksRequest,
-    ) -> Result<ListTasksResponse, Error> {
+    ) -> Result<Answer, Error> {
         if scope.owner.is_empty() && request.context_id.is_none() && !self.0.single_user {
             let problem = "is required of callers without credentials, who would otherwise see \
                            each other's tasks";
@@ -36,7 +36,27 @@ impl Handler {
             artifacts: request.include_artifacts,
         };
 
-        let mut page = self.0.runtime.store.list(&query).await?;
+        let store = &self.0.runtime.store;
+        let empty_page = |last: Option<(i64, &TaskId)>, total: u64| ListTasksResponse {
+            tasks: Vec::new(),
+            next_page_token: last.map(write_token).unwrap_or_default(),
+            page_size,
+            total_size: total.try_into().unwrap_or(i32::MAX),
+        };
+        if call.takes_stored_json(request.history_length)
+            && let Some(JsonPage { mut tasks, total }) = store.list_json(&query)
+        {
+            let more = tasks.len() > size;
+            tasks.truncate(size);
+            let last = tasks.last().filter(|_| more).map(|((updated, id), _)| (*updated, id));
+            let page =
+                serde_json::to_string(&empty_page(last, total)).expect("pages always encode");
+            let (before, after) = page.split_once("[]").expect("a page always lists its tasks");
+            let tasks = Vec::from_iter(tasks.iter().map(|(_, json)| json.as_str())).join(",");
+            return Ok(Answer::Json([before, "[", &tasks, "]", after].concat()));
+        }
+
+        let mut page = store.list(&query).await?;
         let more = page.records.len() > size;
         page.records.truncate(size);
         let last_updated = page.records.last().map(|record| record.head.updated).filter(|_| more);
@@ -47,16 +67,13 @@ impl Handler {
                 task.artifacts.clear();
             }
         }
-        let token = |(updated, id)| URL_SAFE_NO_PAD.encode(format!("{updated} {id}"));
-        let next = last_updated.zip(tasks.last().map(|task| &task.id)).map(token);
-        let total_size = page.total.try_into().unwrap_or(i32::MAX);
-        Ok(ListTasksResponse {
-            tasks,
-            next_page_token: next.unwrap_or_default(),
-            page_size,
-            total_size,
-        })
+        let page = empty_page(last_updated.zip(tasks.last().map(|task| &task.id)), page.total);
+        Ok(Answer::One(Response::Tasks(ListTasksResponse { tasks, ..page })))
     }
+}
+
+fn write_token((updated, id): (i64, &TaskId)) -> String {
+    URL_SAFE_NO_PAD.encode(format!("{updated} {id}"))
 }
 
 fn read_token(token: &str) -> Result<(i64, TaskId), Error> {

@@ -50,6 +50,13 @@ pub enum Reply {
     Stream(EventStream),
 }
 
+/// A [`Reply`] or, for a call that takes it, a result as the store has it.
+pub(crate) enum Answer {
+    One(Response),
+    Stream(EventStream),
+    Json(String),
+}
+
 impl Handler {
     /// The limits, of which a binding enforces those on the request's bytes.
     pub fn limits(&self) -> &Limits {
@@ -58,22 +65,36 @@ impl Handler {
 
     /// Runs one operation. Afterwards `call` has the version to answer in.
     pub async fn handle(&self, call: &mut Call, operation: Operation) -> Result<Reply, Error> {
-        let (op, span, runtime) = (operation.op(), call_span(call, &operation), &self.0.runtime);
-        let mut reply = self.run(call, operation).instrument(span.clone()).await;
-        runtime.metrics.call(op, reply.as_ref().err());
-        match &mut reply {
-            Ok(Reply::Stream(events)) => events.hold(&runtime.counters.open_streams, span),
-            Ok(Reply::One(_)) => {}
-            Err(error) => _ = span.record("error", error.kind().reason()),
-        }
-        reply
+        Ok(match self.answer(call, operation.into()).await? {
+            Answer::One(result) => Reply::One(result),
+            Answer::Stream(events) => Reply::Stream(events),
+            Answer::Json(_) => unreachable!("only the built-in bindings' calls take JSON"),
+        })
     }
 
-    async fn run(&self, call: &mut Call, operation: Operation) -> Result<Reply, Error> {
+    pub(crate) async fn answer(
+        &self,
+        call: &mut Call,
+        operation: Box<Operation>,
+    ) -> Result<Answer, Error> {
+        let (op, span, runtime) = (operation.op(), call_span(call, &operation), &self.0.runtime);
+        let mut answer = self.run(call, operation).instrument(span.clone()).await;
+        runtime.metrics.call(op, answer.as_ref().err());
+        match &mut answer {
+            Ok(Answer::Stream(events)) => events.hold(&runtime.counters.open_streams, span),
+            Ok(_) => {}
+            Err(error) => _ = span.record("error", error.kind().reason()),
+        }
+        answer
+    }
+
+    async fn run(&self, call: &mut Call, operation: Box<Operation>) -> Result<Answer, Error> {
         let Core { card, runtime, offer, .. } = &*self.0;
         runtime.start();
-        let shared_name =
-            matches!(operation, Operation::Get(_) | Operation::Cancel(_) | Operation::Subscribe(_));
+        let shared_name = matches!(
+            *operation,
+            Operation::Get(_) | Operation::Cancel(_) | Operation::Subscribe(_)
+        );
         call.version_is_guess &=
             shared_name && call.version == Version::V0_3 && offer.check(Version::V0_1).is_ok();
         if call.version_is_guess && offer.check(Version::V0_3).is_err() {
@@ -89,16 +110,30 @@ impl Handler {
         validate::operation(&operation, call.version, self.limits())?;
         runtime.extensions.on_request(call, &operation).await?;
 
-        Ok(Reply::One(match operation {
-            Operation::Send(request) => {
-                let wait = !request.configuration.as_ref().is_some_and(|c| c.return_immediately);
-                let events = self.send(call, scope, request, false).await?;
-                Response::Event(events.until(Until::Pause).result(wait).await?)
+        match &*operation {
+            Operation::Send(_) | Operation::Stream(_) => {
+                return self.send(call, scope, operation).await;
             }
-            Operation::Stream(request) => {
-                let events = self.send(call, scope, request, true).await?;
-                return Ok(Reply::Stream(events.until(turn_end(call.version))));
+            Operation::Get(request) if call.takes_stored_json(request.history_length) => {
+                if let Some(json) = runtime.store.read_json(&scope.key(&request.id)) {
+                    return Ok(Answer::Json(json));
+                }
             }
+            _ => {}
+        }
+        Box::pin(self.manage(call, scope, operation)).await
+    }
+
+    /// The operations on tasks that exist.
+    async fn manage(
+        &self,
+        call: &mut Call,
+        scope: Scope,
+        operation: Box<Operation>,
+    ) -> Result<Answer, Error> {
+        let runtime = &self.0.runtime;
+        Ok(Answer::One(match *operation {
+            Operation::Send(_) | Operation::Stream(_) => unreachable!("a send has been run"),
             Operation::Subscribe(request) => {
                 let key = scope.key(request.id);
                 self.settle_version(call, &key).await?;
@@ -106,7 +141,7 @@ impl Handler {
                 let from = from.and_then(|id| str::from_utf8(id).ok()?.parse().ok());
                 let until =
                     if call.version == Version::V1_0 { Until::End } else { turn_end(call.version) };
-                return Ok(Reply::Stream(
+                return Ok(Answer::Stream(
                     Box::pin(runtime.subscribe(&key, from)).await?.until(until),
                 ));
             }
@@ -115,7 +150,7 @@ impl Handler {
                 task.trim_history(call.history_length(history_length).unwrap_or(usize::MAX));
                 Response::Task(task)
             }
-            Operation::List(request) => Response::Tasks(self.list(call, scope, request).await?),
+            Operation::List(request) => return Box::pin(self.list(call, scope, request)).await,
             Operation::Cancel(request) => {
                 let key = scope.key(request.id);
                 self.settle_version(call, &key).await?;

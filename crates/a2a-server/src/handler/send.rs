@@ -1,9 +1,10 @@
 //! Sending a message: what is checked and settled before its turn is admitted.
 
-use a2a_types::{Error, Message, MessageId, Role, SendMessageRequest, Version, header};
+use a2a_types::{
+    Error, Message, MessageId, Operation, Response, Role, SendMessageRequest, Version, header,
+};
 
-use super::{Call, Handler, validate};
-use crate::EventStream;
+use super::{Answer, Call, Handler, turn_end, validate};
 use crate::extension::RequestedExtensions;
 use crate::runtime::{Admission, Input};
 use crate::store::{Claim, Scope, digest};
@@ -13,9 +14,40 @@ impl Handler {
         &self,
         call: &mut Call,
         scope: Scope,
-        request: SendMessageRequest,
-        streamed: bool,
-    ) -> Result<EventStream, Error> {
+        operation: Box<Operation>,
+    ) -> Result<Answer, Error> {
+        let (admission, history_length) = self.admission(call, scope, *operation)?;
+        let Admission { streamed, awaited, .. } = *admission;
+        let mut events = self
+            .0
+            .runtime
+            .send(admission)
+            .await?
+            .history_length(call.history_length(history_length));
+        tracing::Span::current().record("task_id", events.key().id.as_str());
+        if streamed {
+            return Ok(Answer::Stream(events.until(turn_end(call.version))));
+        }
+        // A short turn has ended by now.
+        if call.takes_stored_json(history_length)
+            && let Some(task) = self.0.runtime.store.read_json(events.key())
+        {
+            return Ok(Answer::Json([r#"{"task":"#, &task, "}"].concat()));
+        }
+        Ok(Answer::One(Response::Event(events.result(awaited).await?)))
+    }
+
+    /// What the runtime needs of a send, and how much history the caller wants.
+    fn admission(
+        &self,
+        call: &mut Call,
+        scope: Scope,
+        operation: Operation,
+    ) -> Result<(Box<Admission>, Option<i32>), Error> {
+        let streamed = operation.op().streams();
+        let (Operation::Send(request) | Operation::Stream(request)) = operation else {
+            unreachable!("only a send is admitted")
+        };
         let SendMessageRequest { mut message, configuration, metadata, .. } = request;
         let (configuration, oldest) =
             (configuration.unwrap_or_default(), call.version == Version::V0_1);
@@ -68,10 +100,9 @@ impl Handler {
             webhook,
             needs_task,
             streamed,
+            awaited: !streamed && !configuration.return_immediately,
         };
-        let events = self.0.runtime.send(Box::new(admission)).await?;
-        tracing::Span::current().record("task_id", events.task_id());
-        Ok(events.history_length(call.history_length(configuration.history_length)))
+        Ok((admission.into(), configuration.history_length))
     }
 
     /// What makes a repeat of this send recognisable, if anything does.

@@ -39,61 +39,71 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    async fn route<B>(&self, parts: Parts, body: B) -> Response<Body>
+    /// Large values are passed by reference or in a box from here on, since each async function
+    /// keeps a copy of its arguments, and a small future is much quicker to allocate.
+    async fn route<B>(&self, call: &mut Call, body: B) -> Result<Response<Body>, Response<Body>>
     where
         B: http_body::Body<Error: Into<BoxError>>,
     {
         let Shared { handler, reading, .. } = &*self.shared;
-        let (offer, uri) = (&handler.0.offer, parts.uri.clone());
-        let path = handler.0.origin.inner_path(uri.path());
+        let uri = call.parts.uri.clone();
+        let binding = self.choose(&call.parts, handler.0.origin.inner_path(uri.path()))?;
+        let read = read::read(body, handler.limits(), reading);
+        let body = read.await.map_err(|error| refuse(&call.parts, &error))?;
+        let (operation, responder) = match binding {
+            Chosen::Mount(mount) => {
+                let call = std::mem::replace(call, Call::new(Request::new(()).into_parts().0));
+                return Ok(mount.call(handler, call, body).await);
+            }
+            // A web page can post plain text to any address, but JSON only where CORS lets it.
+            _ if !body.is_empty() && !declares_json(&call.parts) => {
+                let error = Error::new(
+                    ErrorKind::InvalidRequest,
+                    "the Content-Type must be application/json",
+                );
+                return Err(refuse_with(StatusCode::UNSUPPORTED_MEDIA_TYPE, &call.parts, &error));
+            }
+            Chosen::JsonRpc => json::jsonrpc(call, body)?,
+            Chosen::Rest(route) => json::rest(call, *route, body)?,
+        };
+        call.takes_json = true;
+        let answer = handler.answer(call, operation).await;
+        Ok(responder.respond(answer, call.version, handler.limits()))
+    }
+
+    fn choose<'a>(&'a self, parts: &Parts, path: &'a str) -> Result<Chosen<'a>, Response<Body>> {
+        let offer = &self.shared.handler.0.offer;
         let rest = || {
-            Route::find(parts.method.as_str(), path, declared_version(&parts).unwrap_or_default())
+            Route::find(parts.method.as_str(), path, declared_version(parts).unwrap_or_default())
         };
         let refusal =
-            |status, kind, text: &str| refuse_with(status, &parts, &Error::new(kind, text));
-        let binding = if let Some(mount) = offer.mounts.iter().find(|mount| mount.takes(&parts)) {
-            Chosen::Mount(&**mount)
+            |status, kind, text: &str| refuse_with(status, parts, &Error::new(kind, text));
+        if let Some(mount) = offer.mounts.iter().find(|mount| mount.takes(parts)) {
+            Ok(Chosen::Mount(&**mount))
         } else if matches!(path, "" | "/") && offer.bindings.contains(&Binding::JsonRpc) {
-            Chosen::JsonRpc
-        } else if let Some(route) = rest().filter(|_| offer.bindings.contains(&Binding::Rest)) {
-            Chosen::Rest(route)
-        } else {
-            return refusal(
-                StatusCode::NOT_FOUND,
-                ErrorKind::MethodNotFound,
-                "there is no such method and path",
-            );
-        };
-
-        if matches!(binding, Chosen::JsonRpc) && parts.method != Method::POST {
+            if parts.method == Method::POST {
+                return Ok(Chosen::JsonRpc);
+            }
             let text = "POST a JSON-RPC request here, or GET .well-known/agent-card.json below it";
             let mut refusal =
                 refusal(StatusCode::METHOD_NOT_ALLOWED, ErrorKind::InvalidRequest, text);
             refusal.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
-            return refusal;
-        }
-        let body = match read::read(body, handler.limits(), reading).await {
-            Ok(body) => body,
-            Err(error) => return refuse(&parts, &error),
-        };
-        // A web page can post plain text to any address, but JSON only where CORS lets it.
-        if !matches!(binding, Chosen::Mount(_)) && !body.is_empty() && !declares_json(&parts) {
-            let text = "the Content-Type must be application/json";
-            return refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, ErrorKind::InvalidRequest, text);
-        }
-
-        let call = Call { local: self.local, ..Call::new(parts) };
-        match binding {
-            Chosen::JsonRpc => json::jsonrpc(handler, call, body).await,
-            Chosen::Rest(route) => json::rest(handler, call, route, body).await,
-            Chosen::Mount(mount) => mount.call(handler, call, body).await,
+            Err(refusal)
+        } else if let Some(route) = rest().filter(|_| offer.bindings.contains(&Binding::Rest)) {
+            Ok(Chosen::Rest(route.into()))
+        } else {
+            Err(refusal(
+                StatusCode::NOT_FOUND,
+                ErrorKind::MethodNotFound,
+                "there is no such method and path",
+            ))
         }
     }
 }
 
 enum Chosen<'a> {
     JsonRpc,
-    Rest(Route<'a>),
+    Rest(Box<Route<'a>>),
     Mount(&'a dyn DynMount),
 }
 
@@ -111,8 +121,9 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let (endpoint, (parts, body)) = (self.clone(), request.into_parts());
+        let mut call = Box::new(Call { local: self.local, ..Call::new(parts) });
         Box::pin(async move {
-            let mut response = endpoint.route(parts, body).await;
+            let (Ok(mut response) | Err(mut response)) = endpoint.route(&mut call, body).await;
             if response.status() == StatusCode::UNAUTHORIZED {
                 let challenge =
                     crate::auth::challenge(&endpoint.shared.handler.0.card.security_schemes);

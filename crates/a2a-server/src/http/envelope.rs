@@ -37,6 +37,14 @@ impl Envelope {
         }
     }
 
+    /// The body for a result that is already JSON.
+    pub(super) fn around(&self, result: String) -> Vec<u8> {
+        match self {
+            Self::JsonRpc(id) => a2a_jsonrpc::encode_json_result(id, &result),
+            Self::Rest { .. } => result.into(),
+        }
+    }
+
     pub(super) fn write_error_event(&self, out: &mut Vec<u8>, version: Version, error: &Error) {
         // Without an envelope, only the event's type says that this is an error.
         if let Self::Rest { .. } = self {

@@ -10,35 +10,32 @@ use http::header::USER_AGENT;
 
 use super::envelope::Envelope;
 use super::{Body, sse};
-use crate::{Call, Handler, Reply};
+use crate::handler::Answer;
+use crate::{Call, Limits};
 
-pub(super) async fn jsonrpc(handler: &Handler, mut call: Call, body: Bytes) -> Response<Body> {
+/// An operation and how to answer it, or the refusal to send.
+type Decoded = Result<(Box<Operation>, Responder), Response<Body>>;
+
+pub(super) fn jsonrpc(call: &mut Call, body: Bytes) -> Decoded {
     let declared = call.declared_version();
-    let decoded = Request::decode(&body, declared.clone().unwrap_or_default());
-    let size = body.len();
-    drop(body);
-    match (decoded, declared) {
+    match (Request::decode(&body, declared.clone().unwrap_or_default()), declared) {
         // A version that is not supported is refused once the request's id is known.
         (Ok(Request { id, .. }) | Err(Refusal { id, .. }), Err(error)) => {
-            Envelope::JsonRpc(id).error(Version::V1_0, &error)
+            Err(Envelope::JsonRpc(id).error(Version::V1_0, &error))
         }
         (Err(Refusal { id, error, method }), Ok(declared)) => {
             let (op, version) = method.unwrap_or((Op::Get, declared.unwrap_or_default()));
-            refuse(Envelope::JsonRpc(id), op, version, &error)
+            Err(refuse(Envelope::JsonRpc(id), op, version, &error))
         }
         (Ok(Request { id, version, operation }), Ok(declared)) => {
             (call.version, call.version_is_guess) = (version, declared.is_none());
-            run(handler, call, operation, Envelope::JsonRpc(id), None, size).await
+            let (envelope, op) = (Envelope::JsonRpc(id), operation.op());
+            Ok((operation.into(), Responder { envelope, op, dialect: None, size: body.len() }))
         }
     }
 }
 
-pub(super) async fn rest(
-    handler: &Handler,
-    mut call: Call,
-    mut route: Route<'_>,
-    body: Bytes,
-) -> Response<Body> {
+pub(super) fn rest(call: &mut Call, mut route: Route<'_>, body: Bytes) -> Decoded {
     if let Dialect::Rest0_3 { twice } = &mut route.dialect {
         // Nothing else tells the official Python SDK's files from those of other SDKs.
         *twice = call
@@ -47,47 +44,52 @@ pub(super) async fn rest(
     }
     let envelope = Envelope::rest(&call.parts);
     call.version = route.dialect.version();
-    let decoded = call
+    let operation = call
         .check_version()
-        .and_then(|()| route.decode(call.parts.uri.query().unwrap_or_default(), &body));
-    let size = body.len();
-    drop(body);
-    match decoded {
-        Ok(operation) => run(handler, call, operation, envelope, Some(route.dialect), size).await,
-        Err(error) => envelope.error(call.version, &error),
-    }
+        .and_then(|()| route.decode(call.parts.uri.query().unwrap_or_default(), &body))
+        .map_err(|error| envelope.error(call.version, &error))?;
+    let (op, dialect) = (operation.op(), Some(route.dialect));
+    Ok((operation.into(), Responder { envelope, op, dialect, size: body.len() }))
 }
 
-/// `size` is the request's, which the reply's is often close to.
-async fn run(
-    handler: &Handler,
-    mut call: Call,
-    operation: Operation,
+pub(super) struct Responder {
     envelope: Envelope,
+    op: Op,
+    /// Unless it is JSON-RPC's, which the handler may still change.
     dialect: Option<Dialect>,
+    /// The request's size, which the reply's is often close to.
     size: usize,
-) -> Response<Body> {
-    let op = operation.op();
-    let reply = handler.handle(&mut call, operation).await;
-    let (version, dialect) = (call.version, dialect.unwrap_or(call.version.into()));
-    match reply {
-        Ok(Reply::One(result)) => {
-            let mut out = Vec::with_capacity(size + 768);
-            envelope.write_result(&mut out, &dialect.response(&result));
-            envelope.respond(out)
+}
+
+impl Responder {
+    pub(super) fn respond(
+        self,
+        answer: Result<Answer, Error>,
+        version: Version,
+        limits: &Limits,
+    ) -> Response<Body> {
+        let Self { envelope, op, dialect, size } = self;
+        let dialect = dialect.unwrap_or(version.into());
+        match answer {
+            Ok(Answer::Json(result)) => envelope.respond(envelope.around(result)),
+            Ok(Answer::One(result)) => {
+                let mut out = Vec::with_capacity(size + 640);
+                envelope.write_result(&mut out, &dialect.response(&result));
+                envelope.respond(out)
+            }
+            Ok(Answer::Stream(events)) => {
+                let mut writer = EventWriter::new(dialect, op);
+                sse::respond(events, limits.keep_alive, move |out, entry| match entry {
+                    Ok(entry) => writer.write(entry.event(), entry.is_last(), &mut |frame| {
+                        // Older Python clients crash on a stream that mixes ids and comments.
+                        let id = entry.id().filter(|_| version == Version::V1_0);
+                        sse::event(out, id, |out| envelope.write_result(out, &frame));
+                    }),
+                    Err(error) => envelope.write_error_event(out, version, error),
+                })
+            }
+            Err(error) => refuse(envelope, op, version, &error),
         }
-        Ok(Reply::Stream(events)) => {
-            let mut writer = EventWriter::new(dialect, op);
-            sse::respond(events, handler.limits().keep_alive, move |out, entry| match entry {
-                Ok(entry) => writer.write(entry.event(), entry.is_last(), &mut |frame| {
-                    // Older Python clients crash on a stream that mixes ids and comments.
-                    let id = entry.id().filter(|_| version == Version::V1_0);
-                    sse::event(out, id, |out| envelope.write_result(out, &frame));
-                }),
-                Err(error) => envelope.write_error_event(out, version, error),
-            })
-        }
-        Err(error) => refuse(envelope, op, version, &error),
     }
 }
 

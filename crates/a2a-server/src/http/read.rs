@@ -1,11 +1,12 @@
 //! Reads a request's body within the limits.
 
+use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::task::Poll;
 
 use a2a_types::{Error, ErrorKind};
 use bytes::{Buf, BufMut, Bytes};
-use http_body_util::BodyExt;
 
 use crate::{BoxError, Limits};
 
@@ -45,19 +46,23 @@ where
     };
     check(declared, declared.saturating_add(reading.load(Ordering::Relaxed)))?;
 
-    let (mut body, mut buffer) = (pin!(body), Vec::new());
+    let (mut body, mut buffer, mut silence) = (pin!(body), Vec::new(), None);
     let mut share = Share { all: reading, bytes: 0 };
     loop {
-        let frame = match tokio::time::timeout(limits.body_timeout, body.frame()).await {
-            Ok(Some(frame)) => frame.map_err(|error| cut(error.into()))?,
-            Ok(None) => return Ok(buffer.into()),
-            Err(_) => {
-                return Err(cut(format_args!(
-                    "it was silent for the limit of {:?}",
-                    limits.body_timeout
-                )));
+        let frame = poll_fn(|cx| {
+            if let Poll::Ready(frame) = body.as_mut().poll_frame(cx) {
+                silence = None;
+                return Poll::Ready(frame.transpose().map_err(|error| cut(error.into())));
             }
-        };
+            // Most bodies have arrived with their headers, and need no timer.
+            let limit = limits.body_timeout;
+            let silence = silence.get_or_insert_with(|| Box::pin(tokio::time::sleep(limit)));
+            silence
+                .as_mut()
+                .poll(cx)
+                .map(|()| Err(cut(format_args!("it was silent for the limit of {limit:?}"))))
+        });
+        let Some(frame) = frame.await? else { return Ok(buffer.into()) };
         let Ok(mut data) = frame.into_data() else { continue };
         let size = data.remaining();
         share.bytes += size;

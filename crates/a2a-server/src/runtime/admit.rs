@@ -9,6 +9,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
 use super::drive::Start;
+use super::launch::start_here;
 use super::notes::{Input, Live, Mark, Notes, messages};
 use super::writer::Writer;
 use super::{Config, EventStream, Runtime, Until};
@@ -29,6 +30,8 @@ pub(crate) struct Admission {
     /// Whether the caller cannot take a direct reply.
     pub(crate) needs_task: bool,
     pub(crate) streamed: bool,
+    /// Whether the caller hears nothing until the turn ends.
+    pub(crate) awaited: bool,
 }
 
 /// The caller's events, and the turn to run unless the message was a repeat.
@@ -40,16 +43,22 @@ impl Runtime {
         self: &Arc<Self>,
         admission: Box<Admission>,
     ) -> Result<EventStream, Error> {
-        let runtime = self.clone();
-        self.launch(Box::pin(async move {
-            match admission.message.task_id.clone() {
-                Some(id) if admission.version == Version::V0_1 => {
-                    Box::pin(runtime.create_or_continue(id, admission)).await
+        // A caller who waits for the turn's end loses nothing by lending it a thread.
+        let (runtime, here) = (self.clone(), admission.awaited);
+        self.launch(
+            here,
+            Box::pin(async move {
+                match admission.message.task_id.clone() {
+                    Some(id) if admission.version == Version::V0_1 => {
+                        Box::pin(runtime.create_or_continue(id, admission)).await
+                    }
+                    Some(id) => {
+                        Box::pin(runtime.follow_up(admission.scope.key(id), admission)).await
+                    }
+                    None => runtime.create(TaskId::random(), admission).await,
                 }
-                Some(id) => Box::pin(runtime.follow_up(admission.scope.key(id), admission)).await,
-                None => runtime.create(TaskId::random(), admission).await,
-            }
-        }))
+            }),
+        )
         .await
     }
 
@@ -60,21 +69,24 @@ impl Runtime {
         http: http::Extensions,
     ) -> Result<(), Error> {
         let runtime = self.clone();
-        let resumed = self.launch(Box::pin(async move {
-            let deadline = Instant::now() + runtime.limits.follow_up_wait;
-            loop {
-                let (record, events) = runtime.await_pause(&key, deadline).await?;
-                if record.head.state != TaskState::AuthRequired {
-                    return Err(unsupported(&key.id, record.head.state, "be resumed"));
+        let resumed = self.launch(
+            false,
+            Box::pin(async move {
+                let deadline = Instant::now() + runtime.limits.follow_up_wait;
+                loop {
+                    let (record, events) = runtime.await_pause(&key, deadline).await?;
+                    if record.head.state != TaskState::AuthRequired {
+                        return Err(unsupported(&key.id, record.head.state, "be resumed"));
+                    }
+                    let writer = Writer::after(&runtime, events.feed(), &record)?;
+                    match continue_task(writer, record, None, None).await {
+                        Ok(start) => return Ok((events, Some(Box::new(Start { http, ..start })))),
+                        Err(StoreError::Conflict) => {}
+                        Err(error) => return Err(error.into()),
+                    }
                 }
-                let writer = Writer::after(&runtime, events.feed(), &record)?;
-                match continue_task(writer, record, None, None).await {
-                    Ok(start) => return Ok((events, Some(Box::new(Start { http, ..start })))),
-                    Err(StoreError::Conflict) => {}
-                    Err(error) => return Err(error.into()),
-                }
-            }
-        }));
+            }),
+        );
         resumed.await.map(drop)
     }
 
@@ -82,6 +94,7 @@ impl Runtime {
     /// caller who leaves could strand a task that is committed and never run.
     async fn launch(
         self: &Arc<Self>,
+        here: bool,
         admit: BoxFuture<'static, Admitted>,
     ) -> Result<EventStream, Error> {
         let permit = self.permit()?;
@@ -90,7 +103,7 @@ impl Runtime {
         }
         let (answer, answered) = oneshot::channel();
         let parent = Parent::current();
-        tokio::spawn(async move {
+        let work = Box::pin(async move {
             let _permit = permit;
             let turn = {
                 let (events, start) = match admit.await {
@@ -104,6 +117,11 @@ impl Runtime {
                 turn.await;
             }
         });
+        if here {
+            start_here(work)
+        } else {
+            drop(tokio::spawn(work))
+        }
         answered.await.map_err(|_| Error::new(ErrorKind::Internal, "the turn could not start"))?
     }
 
@@ -132,31 +150,68 @@ impl Runtime {
         self.follow_up(key, admission).await
     }
 
-    async fn create(self: &Arc<Self>, id: TaskId, admission: Box<Admission>) -> Admitted {
-        let Admission {
-            scope, mut message, input, http, claim, needs_task, streamed, webhook, ..
-        } = *admission;
+    async fn create(self: &Arc<Self>, id: TaskId, mut admission: Box<Admission>) -> Admitted {
         // A follow-up is let in all the same, since it may finish a task and so make room.
         if !self.store.has_room() {
             return Err(Error::unavailable("the task store is at its limit with unfinished tasks"));
         }
+        let (claim, webhook) = (admission.claim, admission.webhook.take());
+        let mut start = self.first_turn(id, *admission);
+        let Start { writer, opening, .. } = &mut *start;
+        let events = EventStream::new(writer.feed.clone());
+        if writer.head.visible || claim.is_some() {
+            match writer
+                .append(opening.take().map(|event| *event).into_iter().collect(), claim)
+                .await
+            {
+                Ok(_) => {}
+                Err(StoreError::Duplicate) => {
+                    let scope = &writer.feed.key.scope;
+                    let repeat = Box::pin(self.join(scope, claim, webhook.as_deref())).await?;
+                    return Ok((repeat.ok_or(StoreError::Duplicate)?, None));
+                }
+                Err(StoreError::Conflict) => {
+                    return Err(unsupported(
+                        &writer.feed.key.id,
+                        writer.head.state,
+                        "be created again",
+                    ));
+                }
+                Err(error) => return Err(error.into()),
+            }
+            if let Some(webhook) = &webhook
+                && let Err(error) =
+                    Box::pin(self.put_webhook(&writer.feed.key, webhook, 0, false)).await
+            {
+                // The task is stored and will not run, so it is left to be failed.
+                let attempt =
+                    writer.notes.live.as_ref().map(|live| (writer.feed.key.clone(), live.started));
+                crate::lock(&self.orphans).extend(attempt);
+                return Err(error);
+            }
+        }
+        Ok((events, Some(start)))
+    }
+
+    /// A new task's turn, of which nothing is stored yet.
+    fn first_turn(self: &Arc<Self>, id: TaskId, admission: Admission) -> Box<Start> {
+        let Admission { scope, mut message, input, http, needs_task, streamed, .. } = admission;
         let opens_context = message.context_id.is_none();
         let context_id = message.context_id.get_or_insert_with(ContextId::random).clone();
         message.task_id = Some(id.clone());
         let (state, at) = (TaskState::Submitted, self.tick());
         let live = Live { input, started: at, attempt: 1, began: 1, saved: 1, ..Live::default() };
         let turns = vec![Mark { at, message: 0, artifacts: 0 }];
-        let mut writer = Writer {
+        let writer = Box::new(Writer {
             runtime: self.clone(),
-            feed: self.hub.feed(&scope.key(&id)),
+            feed: self.hub.feed(&TaskKey { scope, id: id.clone() }),
             seq: 0,
             head: Head { context_id: context_id.clone(), state, updated: at, visible: needs_task },
             notes: Notes { turns, origin: admission.version, live: Some(live) },
             notes_changed: true,
             driving: false,
             force: false,
-        };
-        let events = EventStream::new(writer.feed.clone());
+        });
         let task = Task {
             id,
             context_id,
@@ -164,31 +219,9 @@ impl Runtime {
             history: vec![message],
             ..Task::default()
         };
-
-        let opening = Event::Task(task.clone());
-        let (log_bytes, mut opening) = (weight(&opening), Some(opening));
-        if needs_task || claim.is_some() {
-            match writer.append(opening.take().into_iter().collect(), claim).await {
-                Err(StoreError::Duplicate) => {
-                    let repeat = Box::pin(self.join(&scope, claim, webhook.as_deref())).await?;
-                    return Ok((repeat.ok_or(StoreError::Duplicate)?, None));
-                }
-                Err(StoreError::Conflict) => {
-                    return Err(unsupported(&task.id, state, "be created again"));
-                }
-                result => result?,
-            };
-        }
-        if let Some(webhook) = &webhook
-            && let Err(error) =
-                Box::pin(self.put_webhook(&writer.feed.key, webhook, 0, false)).await
-        {
-            // The task is stored and will not run, so it is left to be failed.
-            crate::lock(&self.orphans).push((writer.feed.key.clone(), at));
-            return Err(error);
-        }
-        let start = Start::new(writer, task, log_bytes);
-        Ok((events, Some(Box::new(Start { opening, http, opens_context, streamed, ..start }))))
+        let opening = Box::new(Event::Task(task.clone()));
+        let start = Start::new(writer, task, weight(&opening));
+        Box::new(Start { opening: Some(opening), http, opens_context, streamed, ..start })
     }
 
     async fn follow_up(self: &Arc<Self>, key: TaskKey, admission: Box<Admission>) -> Admitted {
@@ -321,7 +354,7 @@ async fn continue_task(
     }
     let committed = writer.append(vec![working], claim).await?;
     task.status.timestamp = committed[0].status().and_then(|status| status.timestamp);
-    Ok(Start::new(writer, task, log_bytes))
+    Ok(Start::new(writer.into(), task, log_bytes))
 }
 
 pub(super) fn unsupported(id: &TaskId, state: TaskState, action: &str) -> Error {

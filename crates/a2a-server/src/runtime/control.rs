@@ -5,6 +5,7 @@ use std::sync::Arc;
 use a2a_types::{Error, ErrorKind, Event, Task, TaskState};
 
 use super::admit::unsupported;
+use super::launch::uninterrupted;
 use super::writer::Writer;
 use super::{EventStream, Runtime, shutting_down};
 use crate::store::{Record, Scope, Selection, StoreError, TaskKey};
@@ -56,6 +57,25 @@ impl Runtime {
         let missed = record.events.split_off(record.events.len().min(from as usize));
         let opening = std::iter::once(Event::Task(record.into_task())).chain(missed);
         Ok(events.opening(opening.collect::<Arc<[_]>>(), seq))
+    }
+
+    /// The state that a task ends in, unless it is deleted or this server stops first.
+    pub(crate) fn end_of(&self, key: &TaskKey) -> impl Future<Output = Option<TaskState>> + use<> {
+        let (feed, mut closed) = (self.hub.feed(key), self.closed.subscribe());
+        // The turn that made this feed may be over, so that it has yet to be filled.
+        feed.refresh();
+        async move {
+            while !feed.is_finished() {
+                // A stream is held only to wait on, and an error on it may pass.
+                let mut news = EventStream::new(feed.clone());
+                tokio::select! {
+                    _ = news.next(), if !feed.is_finished() => {}
+                    _ = closed.wait_for(|closed| *closed), if !feed.is_finished() => return None,
+                    else => {}
+                }
+            }
+            Some(feed.state()).filter(|state| state.is_terminal())
+        }
     }
 
     /// Cancels a task. One that is already canceled is returned only if `idempotent`.
@@ -113,17 +133,5 @@ impl Runtime {
             Ok(deleted.len())
         })
         .await
-    }
-}
-
-/// Runs `work` to its end even if the caller leaves, so that what is committed is also told.
-pub(super) async fn uninterrupted<T: Send + 'static>(
-    work: impl Future<Output = T> + Send + 'static,
-) -> T {
-    match tokio::spawn(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The tokio runtime is shutting down, and will drop this future too.
-        Err(Err(_)) => std::future::pending().await,
     }
 }

@@ -10,6 +10,7 @@ use a2a_types::{Error, ErrorKind, Event, Fold, Task, TaskState};
 
 use super::feed::{Batch, Feed, Link};
 use crate::stats::Gauge;
+use crate::store::TaskKey;
 
 /// Where a stream ends, besides at a direct reply or at the end of the task.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,8 +108,8 @@ impl EventStream {
         self.held = Some((gauge.clone(), span));
     }
 
-    pub(crate) fn task_id(&self) -> &str {
-        &self.feed.key.id
+    pub(crate) fn key(&self) -> &TaskKey {
+        &self.feed.key
     }
 
     pub(crate) fn history_length(mut self, length: Option<usize>) -> Self {
@@ -121,19 +122,23 @@ impl EventStream {
         poll_fn(|cx| self.poll_entry(cx)).await
     }
 
-    /// The direct reply, or the task as it is when the stream ends or, if not `wait`, begins.
-    pub(crate) async fn result(mut self, wait: bool) -> Result<Event, Error> {
-        let mut fold = Fold::default();
-        while let Some(entry) = self.next().await.transpose()? {
-            match entry.event() {
-                reply @ Event::Message(_) => return Ok(reply.clone()),
-                event => fold.apply(event),
+    /// The direct reply, or the task as it is when it pauses or ends or, if not `wait`, at once.
+    pub(crate) fn result(&mut self, wait: bool) -> impl Future<Output = Result<Event, Error>> {
+        self.until = Until::Pause;
+        let mut fold = Box::<Fold>::default();
+        poll_fn(move |cx| {
+            while let Some(entry) = ready!(self.poll_entry(cx)).transpose()? {
+                match entry.event() {
+                    reply @ Event::Message(_) => return Poll::Ready(Ok(reply.clone())),
+                    event => fold.apply(event),
+                }
+                if entry.last || !wait {
+                    let task = std::mem::take(&mut *fold).into_task();
+                    return Poll::Ready(Ok(Event::Task(self.trimmed(task))));
+                }
             }
-            if entry.last || !wait {
-                return Ok(Event::Task(self.trimmed(fold.into_task())));
-            }
-        }
-        Err(Error::new(ErrorKind::Internal, "the turn ended without a result"))
+            Poll::Ready(Err(Error::new(ErrorKind::Internal, "the turn ended without a result")))
+        })
     }
 
     fn trimmed(&self, mut task: Task) -> Task {

@@ -44,11 +44,11 @@ impl TurnState {
 
 /// A turn that has been accepted.
 pub(super) struct Start {
-    pub(super) writer: Writer,
+    pub(super) writer: Box<Writer>,
     pub(super) task: Task,
     pub(super) log_bytes: usize,
     /// The event that creates the task, if it waits for the agent's first update.
-    pub(super) opening: Option<Event>,
+    pub(super) opening: Option<Box<Event>>,
     pub(super) http: http::Extensions,
     pub(super) opens_context: bool,
     /// Whether the caller is waiting for each event.
@@ -57,7 +57,7 @@ pub(super) struct Start {
 }
 
 impl Start {
-    pub(super) fn new(writer: Writer, task: Task, log_bytes: usize) -> Self {
+    pub(super) fn new(writer: Box<Writer>, task: Task, log_bytes: usize) -> Self {
         let (opening, http, leftovers) = Default::default();
         Self {
             writer,
@@ -98,7 +98,7 @@ impl Start {
             opens_context: self.opens_context,
             outbox,
         }));
-        drive(Box::new(writer), turn, opening.map(Box::new)).instrument(span)
+        drive(writer, turn, opening).instrument(span)
     }
 }
 

@@ -88,15 +88,18 @@ impl State {
             _ => return false,
         };
 
+        // A task that ends in the commit that shows it has no later reader or webhook to fold for.
+        let ends = batch.events.last().and_then(Event::state).is_some_and(TaskState::is_terminal);
+        let whole = own && ends && !self.shown;
         // A record that may yet be a direct reply is held back until that is settled.
-        let opens = matches!(batch.events.first(), Some(Event::Task(_)));
-        if visible && !self.shown && !opens {
-            self.link(Ok(Batch::new([Event::Task(self.fold.task().clone())], self.seq)));
+        if visible && !self.shown && !matches!(batch.events.first(), Some(Event::Task(_))) {
+            let task = if whole {
+                std::mem::take(&mut self.fold).into_task()
+            } else {
+                self.fold.task().clone()
+            };
+            self.link(Ok(Batch::new([Event::Task(task)], self.seq)));
         }
-        // A task that began and ended in one commit has no later reader or webhook to fold for.
-        let whole = own
-            && opens
-            && batch.events.last().and_then(Event::state).is_some_and(TaskState::is_terminal);
         self.fold.extend(&batch.events[if whole { batch.events.len() - 1 } else { 0 }..]);
         (self.seq, self.shown) = (seq, visible);
         let status = &self.fold.task().status;

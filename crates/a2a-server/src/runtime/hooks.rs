@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
 
 use super::Runtime;
-use super::control::uninterrupted;
 use super::deliver::Delivery;
+use super::launch::uninterrupted;
 use crate::store::{Hook, HookChange, StoreError, TaskKey};
 use crate::{BoxFuture, lock};
 

@@ -12,6 +12,7 @@ mod drive;
 mod feed;
 mod hooks;
 mod hub;
+mod launch;
 mod notes;
 mod outbox;
 mod rerun;

@@ -84,8 +84,7 @@ impl Outbox {
         Self { task_id, context_id, limit, state: state.into(), changed: Notify::new() }
     }
 
-    pub(crate) async fn push(&self, mut event: Event) -> Result<(), TurnError> {
-        self.address(&mut event);
+    pub(crate) async fn push(&self, event: Event) -> Result<(), TurnError> {
         let (full, slow) = {
             let mut state = lock(&self.state);
             self.admit(&mut state, event)?;
@@ -204,7 +203,8 @@ impl Outbox {
         }
     }
 
-    fn admit(&self, state: &mut State, event: Event) -> Result<(), TurnError> {
+    fn admit(&self, state: &mut State, mut event: Event) -> Result<(), TurnError> {
+        self.address(&mut event);
         let bytes = weight(&event);
         state.working |= matches!(event, Event::Status(_));
         self.begin_work(state, bytes)?;

@@ -132,7 +132,7 @@ impl Runtime {
         let log_bytes = record.events.iter().chain(&events).map(weight).sum();
         let mut fold = Fold::from(record.into_task());
         fold.extend(&*writer.append(events, None).await?);
-        Ok(Start { leftovers, ..Start::new(writer, fold.into_task(), log_bytes) })
+        Ok(Start { leftovers, ..Start::new(writer.into(), fold.into_task(), log_bytes) })
     }
 
     /// Refuses new turns, waits for the running ones, interrupts those left, and ends all streams.

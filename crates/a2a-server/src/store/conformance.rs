@@ -175,13 +175,28 @@ impl Log {
         assert_eq!((&record.head, record.seq), (&self.head, self.events.len() as u64));
         let mut fold = Fold::default();
         fold.extend(&self.events);
+        if let Some(json) = store.read_json(&self.key) {
+            assert!(self.head.visible && self.head.state.is_terminal(), "only such a task is JSON");
+            assert_eq!(&serde_json::from_str::<Task>(&json).expect("a task"), fold.task());
+        }
         assert_eq!(record.into_task(), fold.into_task());
     }
 }
 
 async fn list(store: &impl Store, query: &Query) -> (Vec<TaskId>, u64) {
     let page = store.list(query).await.expect("list");
-    (page.records.into_iter().map(|record| record.into_task().id).collect(), page.total)
+    let listed = page.records.into_iter().map(|record| {
+        let (updated, mut task) = (record.head.updated, record.into_task());
+        task.artifacts.retain(|_| query.artifacts);
+        ((updated, task.id.clone()), task)
+    });
+    let listed: Vec<_> = listed.collect();
+    if let Some(JsonPage { tasks, total }) = store.list_json(query) {
+        let read =
+            |(place, json): (_, String)| (place, serde_json::from_str(&json).expect("a task"));
+        assert_eq!((&Vec::from_iter(tasks.into_iter().map(read)), total), (&listed, page.total));
+    }
+    (listed.into_iter().map(|((_, id), _)| id).collect(), page.total)
 }
 
 fn all(scope: &Scope) -> Query {

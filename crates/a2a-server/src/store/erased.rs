@@ -8,10 +8,13 @@ use super::*;
 use crate::BoxFuture;
 
 macro_rules! erase {
-    ($(fn $name:ident($($arg:ident: $ty:ty),*) -> $output:ty;)*) => {
+    (
+        $(async fn $name:ident($($arg:ident: $ty:ty),*) -> $output:ty;)* ---
+        $(fn $plain:ident($($plain_arg:ident: $plain_ty:ty),*) -> $plain_output:ty;)*
+    ) => {
         pub(crate) trait DynStore: Send + Sync {
             $(fn $name<'a>(&'a self, $($arg: $ty),*) -> BoxFuture<'a, $output>;)*
-            fn has_room(&self) -> bool;
+            $(fn $plain(&self, $($plain_arg: $plain_ty),*) -> $plain_output;)*
         }
 
         impl<S: Store> DynStore for S {
@@ -19,9 +22,9 @@ macro_rules! erase {
                 Box::pin(Store::$name(self, $($arg),*))
             })*
 
-            fn has_room(&self) -> bool {
-                Store::has_room(self)
-            }
+            $(fn $plain(&self, $($plain_arg: $plain_ty),*) -> $plain_output {
+                Store::$plain(self, $($plain_arg),*)
+            })*
         }
     };
 }
@@ -29,15 +32,19 @@ macro_rules! erase {
 type Result<T> = std::result::Result<T, StoreError>;
 
 erase! {
-    fn commit(commit: &'a Commit) -> Result<u64>;
-    fn read(key: &'a TaskKey, after: u64) -> Result<Option<Record>>;
-    fn list(query: &'a Query) -> Result<Page>;
-    fn claimed(scope: &'a Scope, key: Digest) -> Result<Option<(TaskId, Digest)>>;
-    fn delete(scope: &'a Scope, selection: &'a Selection) -> Result<Vec<TaskId>>;
-    fn renew(replica: ReplicaId, lease: Duration) -> Result<()>;
-    fn overdue(overdue: &'a Overdue) -> Result<Vec<(TaskKey, u64)>>;
-    fn hooks(key: &'a TaskKey) -> Result<Vec<Hook>>;
-    fn change_hook(key: &'a TaskKey, change: &'a HookChange) -> Result<Option<Hook>>;
-    fn adopt_hooks(replica: ReplicaId, limit: usize) -> Result<Vec<(TaskKey, Hook)>>;
-    fn watch(wakeups: Wakeups) -> ();
+    async fn commit(commit: &'a Commit) -> Result<u64>;
+    async fn read(key: &'a TaskKey, after: u64) -> Result<Option<Record>>;
+    async fn list(query: &'a Query) -> Result<Page>;
+    async fn claimed(scope: &'a Scope, key: Digest) -> Result<Option<(TaskId, Digest)>>;
+    async fn delete(scope: &'a Scope, selection: &'a Selection) -> Result<Vec<TaskId>>;
+    async fn renew(replica: ReplicaId, lease: Duration) -> Result<()>;
+    async fn overdue(overdue: &'a Overdue) -> Result<Vec<(TaskKey, u64)>>;
+    async fn hooks(key: &'a TaskKey) -> Result<Vec<Hook>>;
+    async fn change_hook(key: &'a TaskKey, change: &'a HookChange) -> Result<Option<Hook>>;
+    async fn adopt_hooks(replica: ReplicaId, limit: usize) -> Result<Vec<(TaskKey, Hook)>>;
+    async fn watch(wakeups: Wakeups) -> ();
+    ---
+    fn read_json(key: &TaskKey) -> Option<String>;
+    fn list_json(query: &Query) -> Option<JsonPage>;
+    fn has_room() -> bool;
 }

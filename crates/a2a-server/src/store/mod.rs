@@ -108,6 +108,19 @@ pub trait Store: Send + Sync + 'static {
         async {}
     }
 
+    /// A visible, finished task as protocol 1.0 JSON, if the store has that at hand. It saves
+    /// decoding the task only to encode it again; given `None`, the server uses [`read`](Self::read).
+    fn read_json(&self, key: &TaskKey) -> Option<String> {
+        let _ = key;
+        None
+    }
+
+    /// The same shortcut for [`list`](Self::list).
+    fn list_json(&self, query: &Query) -> Option<JsonPage> {
+        let _ = query;
+        None
+    }
+
     /// Whether new work may start.
     fn has_room(&self) -> bool {
         true

@@ -158,6 +158,15 @@ pub struct Page {
     pub total: u64,
 }
 
+/// The result of a [`Query`], with each task as protocol 1.0 JSON.
+#[derive(Clone, Debug, Default)]
+pub struct JsonPage {
+    /// Each task's value for [`Query::after`], and its JSON, with artifacts only if they are wanted.
+    pub tasks: Vec<((i64, TaskId), String)>,
+    /// How many match when `after` and `limit` are left out.
+    pub total: u64,
+}
+
 /// Which records to delete.
 #[derive(Clone, Debug)]
 pub enum Selection {

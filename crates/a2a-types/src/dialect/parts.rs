@@ -5,6 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde::{Serialize, Serializer};
 
 use super::{As, Dialect, Only};
+use crate::text::Text;
 use crate::{Content, Event, Json, Message, Part, Task};
 
 /// Marks a data part whose value had to be wrapped as `{"value": ...}`.
@@ -28,7 +29,7 @@ impl Serialize for As<'_, Part> {
         }
         object! { output;
             if dialect == Dialect::V0_1 { "type" } else { "kind" } => kind, if !proto;
-            "text" => text, if text.is_some();
+            "text" => text.map(Text), if text.is_some();
             "data" => data.map(Object), if data.is_some() && !proto;
             "data" => Only("data", data.map(Object)), if data.is_some() && proto;
             "file" => File(dialect, part), if kind == "file";
@@ -63,7 +64,7 @@ impl Serialize for File<'_> {
         object! { output;
             "name" => part.filename(), if part.filename().is_some();
             "mimeType" => part.media_type(), if part.media_type().is_some();
-            if proto { "fileWithBytes" } else { "bytes" } => bytes, if bytes.is_some();
+            if proto { "fileWithBytes" } else { "bytes" } => bytes.as_deref().map(Text), if bytes.is_some();
             if proto { "fileWithUri" } else { "uri" } => url, if url.is_some();
         }
     }

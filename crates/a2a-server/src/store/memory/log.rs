@@ -1,130 +1,155 @@
-//! One record's events, in the form that takes least memory.
+//! One record's ids, notes and events, in the form that takes least memory.
 
 use std::sync::Arc;
 
-use a2a_types::{ContextId, Event, Fold, Message, Task, TaskId};
+use a2a_types::{ContextId, Event, Fold, Json, TaskId};
 
-use crate::store::{StoreError, weight};
+use super::packed::{Ids, Packed};
+use crate::store::{Commit, weight};
 
-/// A task up to this size is kept as JSON. A larger one stays typed, since its content then
-/// outweighs its structure, and is shared with readers rather than copied.
+/// A finished task up to this size is kept as JSON. A larger one stays typed, since its content
+/// then outweighs its structure, and is shared with readers rather than copied.
 const PACK_BYTES: usize = 8 << 10;
 
-#[derive(Clone)]
 pub(super) enum Log {
-    /// Each commit's events, with the number of the event before them.
-    Batches(Vec<(u64, Arc<[Event]>)>),
-    /// The task without its ids or artifacts, a line break, and its artifacts.
-    Packed(Arc<str>),
-    Folded(Arc<Event>),
+    Typed(Box<Typed>),
+    Packed(Packed),
 }
 
-impl Default for Log {
-    fn default() -> Self {
-        Self::Batches(Vec::new())
-    }
+pub(super) struct Typed {
+    id: TaskId,
+    context_id: ContextId,
+    notes: Json,
+    /// Each commit's events, with the number of the event before them. Once compacted, it is the
+    /// whole task, after the highest number.
+    batches: Vec<(u64, Arc<[Event]>)>,
+    event_bytes: usize,
 }
+
+const COMPACTED: u64 = u64::MAX - 1;
 
 impl Log {
-    /// The finished form of `earlier` followed by `last`, and its size.
-    pub(super) fn compact(earlier: Self, last: &[Event]) -> (Self, usize) {
-        let mut fold = Fold::default();
-        if let Self::Batches(batches) = &earlier {
-            batches.iter().for_each(|(_, events)| fold.extend(&**events));
-        }
-        fold.extend(last);
-        let event = Event::Task(fold.into_task());
-        let (light, bytes) = (weight(&event) <= PACK_BYTES, footprint(&event));
-        match event {
-            Event::Task(task) if light => {
-                let packed = pack(task);
-                (Self::Packed(packed.as_str().into()), packed.len())
-            }
-            event => (Self::Folded(event.into()), bytes),
+    /// The log that a commit creates.
+    pub(super) fn new(commit: &Commit) -> Self {
+        let notes = commit.notes.clone().unwrap_or_default();
+        Self::typed((&commit.key.id, &commit.head.context_id), notes, (0, commit.events.clone()))
+    }
+
+    fn typed(ids: (&TaskId, &ContextId), notes: Json, batch: (u64, Arc<[Event]>)) -> Self {
+        let (id, context_id, event_bytes) =
+            (ids.0.clone(), ids.1.clone(), batch.1.iter().map(footprint).sum());
+        Self::Typed(Box::new(Typed { id, context_id, notes, batches: vec![batch], event_bytes }))
+    }
+
+    /// The finished form of `earlier`, if there is one, followed by the task's last commit.
+    pub(super) fn ending(earlier: Option<&Self>, commit: &Commit) -> Self {
+        let earlier =
+            earlier.and_then(|log| if let Self::Typed(log) = log { Some(log) } else { None });
+        let batches = earlier.iter().flat_map(|log| &log.batches).map(|(_, events)| events);
+        let notes = commit.notes.as_ref().or(earlier.map(|log| &log.notes));
+        Self::fold(
+            (&commit.key.id, &commit.head.context_id),
+            notes,
+            batches.chain([&commit.events]),
+        )
+    }
+
+    /// Compacts a finished task's log, if that was put off.
+    pub(super) fn compact(&mut self) {
+        if let Self::Typed(log) = self {
+            let batches = log.batches.iter().map(|(_, events)| events);
+            *self = Self::fold((&log.id, &log.context_id), Some(&log.notes), batches);
         }
     }
 
-    /// Appends a commit's events, and returns their size.
-    pub(super) fn push(&mut self, after: u64, events: &Arc<[Event]>) -> usize {
-        if let Self::Batches(batches) = self {
-            batches.push((after, events.clone()));
+    fn fold<'a>(
+        ids: (&TaskId, &ContextId),
+        notes: Option<&Json>,
+        batches: impl Iterator<Item = &'a Arc<[Event]>>,
+    ) -> Self {
+        let mut fold = Fold::default();
+        batches.for_each(|events| fold.extend(&**events));
+        let event = Event::Task(fold.into_task());
+        match (weight(&event), event) {
+            (..=PACK_BYTES, Event::Task(task)) => {
+                Self::Packed(Packed::new([ids.0, ids.1], notes.map_or("null", Json::as_str), task))
+            }
+            (_, event) => {
+                Self::typed(ids, notes.cloned().unwrap_or_default(), (COMPACTED, [event].into()))
+            }
         }
-        events.iter().map(footprint).sum()
+    }
+
+    /// Appends a commit to a log that ends at number `after`.
+    pub(super) fn push(&mut self, after: u64, commit: &Commit) {
+        let Self::Typed(log) = self else { return };
+        log.batches.push((after, commit.events.clone()));
+        log.event_bytes += commit.events.iter().map(footprint).sum::<usize>();
+        if let Some(notes) = &commit.notes {
+            log.notes = notes.clone();
+        }
+    }
+
+    pub(super) fn ids(&self) -> Ids<'_> {
+        match self {
+            Self::Typed(log) => [&log.id, &log.context_id],
+            Self::Packed(packed) => packed.ids(),
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Typed(log) => {
+                let texts = log.id.len() + log.context_id.len() + log.notes.as_str().len();
+                size_of::<Typed>() + 128 + texts + log.event_bytes
+            }
+            Self::Packed(packed) => packed.len(),
+        }
     }
 
     /// A cheap copy that holds at least the events after number `after`.
     pub(super) fn after(&self, after: u64) -> Self {
-        let Self::Batches(batches) = self else { return self.clone() };
+        let log = match self {
+            Self::Typed(log) => log,
+            Self::Packed(packed) => return Self::Packed(packed.clone()),
+        };
         let from =
-            batches.partition_point(|(before, events)| before + events.len() as u64 <= after);
-        Self::Batches(batches[from..].to_vec())
+            log.batches.partition_point(|(before, events)| before + events.len() as u64 <= after);
+        let (id, context_id, notes) = (log.id.clone(), log.context_id.clone(), log.notes.clone());
+        Self::Typed(Box::new(Typed {
+            id,
+            context_id,
+            notes,
+            batches: log.batches[from..].to_vec(),
+            ..**log
+        }))
     }
 
-    pub(super) fn into_events(
-        self,
-        after: u64,
-        ids: (&TaskId, &ContextId),
-        artifacts: bool,
-    ) -> Result<Vec<Event>, StoreError> {
-        Ok(match self {
-            Self::Batches(batches) => {
-                let skip = batches.first().map_or(0, |(before, _)| after.saturating_sub(*before));
-                batches
-                    .iter()
-                    .flat_map(|(_, events)| &**events)
-                    .skip(skip as usize)
-                    .cloned()
-                    .collect()
+    /// The task as JSON, if it is kept so.
+    pub(super) fn json(&self, artifacts: bool) -> Option<String> {
+        if let Self::Packed(task) = self { Some(task.json(artifacts)) } else { None }
+    }
+
+    pub(super) fn events(&self, after: u64, artifacts: bool) -> serde_json::Result<Vec<Event>> {
+        match self {
+            Self::Typed(log) => {
+                let skip =
+                    log.batches.first().map_or(0, |(before, _)| after.saturating_sub(*before));
+                let events = log.batches.iter().flat_map(|(_, events)| &**events);
+                Ok(events.skip(skip as usize).cloned().collect())
             }
-            Self::Packed(json) => vec![Event::Task(
-                unpack(&json, ids, artifacts).map_err(|e| StoreError::Failed(e.into()))?,
-            )],
-            Self::Folded(task) => vec![(*task).clone()],
-        })
-    }
-}
-
-/// The ids are half of a small task's JSON, and its record has them anyway.
-fn pack(mut task: Task) -> String {
-    let (id, context) = (std::mem::take(&mut task.id), std::mem::take(&mut task.context_id));
-    let artifacts = std::mem::take(&mut task.artifacts);
-    for message in task.history.iter_mut().chain(&mut task.status.message) {
-        toggle(message, &id, &context);
-    }
-    let mut json = Vec::with_capacity(512);
-    serde_json::to_writer(&mut json, &task).expect("tasks always encode");
-    json.push(b'\n');
-    serde_json::to_writer(&mut json, &artifacts).expect("artifacts always encode");
-    String::from_utf8(json).expect("JSON is UTF-8")
-}
-
-fn unpack(
-    json: &str,
-    (id, context): (&TaskId, &ContextId),
-    with_artifacts: bool,
-) -> serde_json::Result<Task> {
-    let (task, artifacts) = json.split_once('\n').unwrap_or((json, "[]"));
-    let mut task =
-        Task { id: id.clone(), context_id: context.clone(), ..serde_json::from_str(task)? };
-    for message in task.history.iter_mut().chain(&mut task.status.message) {
-        toggle(message, id, context);
-    }
-    if with_artifacts {
-        task.artifacts = serde_json::from_str(artifacts)?;
-    }
-    Ok(task)
-}
-
-/// Swaps "has the task's id" with "has none". Nearly every message has them, and doing it twice
-/// changes nothing.
-fn toggle(message: &mut Message, id: &TaskId, context: &ContextId) {
-    fn swap<T: Clone + PartialEq>(field: &mut Option<T>, usual: &T) {
-        if field.take_if(|given| given == usual).is_none() {
-            field.get_or_insert_with(|| usual.clone());
+            Self::Packed(task) => {
+                Ok(vec![Event::Task(serde_json::from_str(&task.json(artifacts))?)])
+            }
         }
     }
-    swap(&mut message.task_id, id);
-    swap(&mut message.context_id, context);
+
+    pub(super) fn into_notes(self) -> serde_json::Result<Json> {
+        match self {
+            Self::Typed(log) => Ok(log.notes),
+            Self::Packed(packed) => packed.notes().parse(),
+        }
+    }
 }
 
 /// About how much memory a typed event takes: its content, and the structs around it.

@@ -1,8 +1,11 @@
 //! The store that keeps tasks in this process, within a budget.
 
+mod entry;
 mod hooks;
-mod index;
 mod log;
+mod order;
+mod packed;
+mod records;
 mod shelf;
 
 use std::collections::{HashMap, VecDeque};
@@ -15,10 +18,11 @@ use tokio::time::Instant;
 
 use self::hooks::Hooks;
 use self::log::Log;
-use self::shelf::Shelf;
+use self::order::Slot;
+use self::records::Records;
 use super::{
-    Commit, Digest, Hook, HookChange, Overdue, Page, Query, Record, ReplicaId, Scope, Selection,
-    Store, StoreError, TaskKey,
+    Commit, Digest, Hook, HookChange, JsonPage, Overdue, Page, Query, Record, ReplicaId, Scope,
+    Selection, Store, StoreError, TaskKey,
 };
 use crate::lock;
 
@@ -33,18 +37,15 @@ pub struct MemoryStore {
 
 #[derive(Default)]
 struct State {
-    shelves: HashMap<Scope, Shelf>,
+    records: Records,
     /// Tasks that are running or paused, with their last writer.
-    unfinished: HashMap<TaskKey, ReplicaId>,
-    /// In the order that they finished. A deleted record stays here until its turn comes.
-    finished: VecDeque<TaskKey>,
+    unfinished: HashMap<Slot, ReplicaId>,
+    /// In the order that they finished. A deleted record stays here until its turn comes, and its
+    /// slot may be used again, so each has its key's hash.
+    finished: VecDeque<(Slot, u32)>,
     hooks: Hooks,
     leases: HashMap<ReplicaId, Instant>,
-    bytes: usize,
 }
-
-/// What a key in `finished` costs once its record has gone.
-const QUEUED_BYTES: usize = size_of::<TaskKey>() + 64;
 
 impl MemoryStore {
     /// A store with a budget of 512 MiB.
@@ -55,6 +56,12 @@ impl MemoryStore {
     /// A store that holds about this many bytes.
     pub fn with_budget(bytes: usize) -> Self {
         Self { budget: bytes, state: Mutex::default() }
+    }
+
+    fn page(&self, query: &Query) -> (Vec<entry::Entry>, u64) {
+        let state = lock(&self.state);
+        let (page, total) = state.records.list(query);
+        (page.iter().map(|(_, entry)| entry.share(0)).collect(), total)
     }
 }
 
@@ -71,42 +78,24 @@ impl fmt::Debug for MemoryStore {
 }
 
 impl State {
-    fn entry(&self, key: &TaskKey) -> Option<&shelf::Entry> {
-        self.shelves.get(&key.scope)?.get(&key.id)
-    }
-
-    /// Changes a shelf, and keeps the total size right.
-    fn change<T>(&mut self, scope: &Scope, change: impl FnOnce(&mut Shelf) -> T) -> T {
-        let shelf = self.shelves.entry(scope.clone()).or_default();
-        self.bytes -= shelf.bytes(scope);
-        let result = change(shelf);
-        self.bytes += shelf.bytes(scope);
-        if shelf.is_empty() {
-            self.shelves.remove(scope);
-        }
-        result
-    }
-
     fn evict(&mut self, budget: usize) {
         while self.size() > budget
-            && let Some(key) = self.finished.pop_front()
+            && let Some((slot, hash)) = self.finished.pop_front()
         {
-            self.bytes -= QUEUED_BYTES;
-            // The id may have been deleted and used again. One that is owed is queued again later.
-            if !self.unfinished.contains_key(&key) && !self.hooks.are_owed(&key) {
-                self.change(&key.scope, |shelf| shelf.remove(&key.id));
-                self.hooks.remove(&key);
+            // One that is owed is queued again later.
+            let entry = self.records.at(slot).filter(|entry| entry.hash == hash);
+            if entry.is_some_and(|e| e.state.is_terminal() && !self.hooks.are_owed(&e.key())) {
+                self.hooks.remove(&self.records.remove(slot));
             }
         }
     }
 
     fn size(&self) -> usize {
-        self.bytes + self.hooks.bytes
+        self.records.bytes + self.hooks.bytes + self.finished.len() * size_of::<(Slot, u32)>()
     }
 
-    fn queue(&mut self, key: &TaskKey) {
-        self.finished.push_back(key.clone());
-        self.bytes += QUEUED_BYTES;
+    fn queue(&mut self, slot: Slot) {
+        self.finished.extend(self.records.at(slot).map(|entry| (slot, entry.hash)));
     }
 }
 
@@ -121,27 +110,28 @@ impl Store for MemoryStore {
         // meanwhile, the commit is refused below. A forced commit must not be, and keeps the lock.
         let held = commit.force.then(|| lock(&self.state));
         let compacted = head.state.is_terminal().then(|| {
-            let log = |state: &State| state.entry(key).map(|entry| entry.log.after(0));
+            let log = |state: &State| state.records.get(key).map(|entry| entry.log.after(0));
             let earlier = match &held {
                 Some(state) => log(state),
                 None if commit.after > 0 => log(&lock(&self.state)),
                 None => None,
             };
-            Log::compact(earlier.unwrap_or_default(), &commit.events)
+            Log::ending(earlier.as_ref(), commit)
         });
 
         let mut state = held.unwrap_or_else(|| lock(&self.state));
         // The log stays as it is while a webhook has a place in it.
         let compacted = compacted.filter(|_| !state.hooks.are_owed(key));
-        let (seq, replaced) = state.change(&key.scope, |shelf| shelf.commit(commit, compacted))?;
+        let (slot, replaced) = state.records.commit(commit, compacted)?;
+        let seq = state.records.at(slot).map_or(0, |entry| entry.seq);
         if head.state.is_terminal() {
             if commit.after > 0 {
-                state.unfinished.remove(key);
+                state.unfinished.remove(&slot);
             }
-            state.queue(key);
+            state.queue(slot);
         } else if commit.notes.is_some() {
             // A new holder always starts a turn or an attempt, and so writes notes.
-            state.unfinished.insert(key.clone(), commit.replica);
+            state.unfinished.insert(slot, commit.replica);
         }
         state.evict(self.budget);
         drop((state, replaced));
@@ -149,16 +139,24 @@ impl Store for MemoryStore {
     }
 
     async fn read(&self, key: &TaskKey, after: u64) -> Result<Option<Record>, StoreError> {
-        let entry = lock(&self.state).entry(key).map(|entry| entry.share(after));
-        entry.map(|entry| entry.into_record(&key.id, after, true)).transpose()
+        let entry = lock(&self.state).records.get(key).map(|entry| entry.share(after));
+        entry.map(|entry| entry.into_record(after, true)).transpose()
     }
 
     async fn list(&self, query: &Query) -> Result<Page, StoreError> {
-        let listed = lock(&self.state).shelves.get_mut(&query.scope).map(|shelf| shelf.list(query));
-        let (entries, total) = listed.unwrap_or_default();
-        let records =
-            entries.into_iter().map(|(id, entry)| entry.into_record(&id, 0, query.artifacts));
+        let (entries, total) = self.page(query);
+        let records = entries.into_iter().map(|entry| entry.into_record(0, query.artifacts));
         Ok(Page { records: records.collect::<Result<_, _>>()?, total })
+    }
+
+    fn read_json(&self, key: &TaskKey) -> Option<String> {
+        lock(&self.state).records.get(key).filter(|entry| entry.visible)?.log.json(true)
+    }
+
+    fn list_json(&self, query: &Query) -> Option<JsonPage> {
+        let (entries, total) = self.page(query);
+        let tasks = entries.into_iter().map(|entry| entry.into_json(query.artifacts).ok());
+        Some(JsonPage { tasks: tasks.collect::<Option<_>>()?, total })
     }
 
     async fn claimed(
@@ -166,7 +164,7 @@ impl Store for MemoryStore {
         scope: &Scope,
         key: Digest,
     ) -> Result<Option<(TaskId, Digest)>, StoreError> {
-        Ok(lock(&self.state).shelves.get(scope).and_then(|shelf| shelf.claimed(key)))
+        Ok(lock(&self.state).records.claimed(scope, key))
     }
 
     async fn delete(
@@ -174,13 +172,23 @@ impl Store for MemoryStore {
         scope: &Scope,
         selection: &Selection,
     ) -> Result<Vec<TaskId>, StoreError> {
-        let mut state = lock(&self.state);
-        let deleted = state.change(scope, |shelf| shelf.delete(selection));
-        for id in &deleted {
-            state.unfinished.remove(&scope.key(id));
-            state.hooks.remove(&scope.key(id));
-        }
-        Ok(deleted)
+        let State { records, unfinished, hooks, .. } = &mut *lock(&self.state);
+        let slots: Vec<_> = match selection {
+            Selection::Task(id) => records.slot(&scope.key(id)).into_iter().collect(),
+            Selection::Context(id) => {
+                let (scope, context_id, limit) = (scope.clone(), Some(id.clone()), usize::MAX);
+                let all =
+                    Query { scope, context_id, limit, conversation: true, ..Query::default() };
+                records.list(&all).0.iter().map(|(slot, _)| *slot).collect()
+            }
+        };
+        let delete = |slot| {
+            let key = records.remove(slot);
+            unfinished.remove(&slot);
+            hooks.remove(&key);
+            key.id
+        };
+        Ok(slots.into_iter().map(delete).collect())
     }
 
     async fn renew(&self, replica: ReplicaId, lease: Duration) -> Result<(), StoreError> {
@@ -192,11 +200,11 @@ impl Store for MemoryStore {
         let state = lock(&self.state);
         let alive =
             |holder: &ReplicaId| *holder == overdue.replica || is_alive(&state.leases, *holder);
-        let tasks = state.unfinished.iter().filter_map(|(key, holder)| {
-            let shelf::Entry { head, seq, .. } = state.entry(key)?;
-            let paused_too_long = head.updated < overdue.paused_before;
-            let late = if head.state.is_paused() { paused_too_long } else { !alive(holder) };
-            late.then(|| (key.clone(), *seq))
+        let tasks = state.unfinished.iter().filter_map(|(slot, holder)| {
+            let entry = state.records.at(*slot)?;
+            let paused_too_long = entry.updated < overdue.paused_before;
+            let late = if entry.state.is_paused() { paused_too_long } else { !alive(holder) };
+            late.then(|| (entry.key(), entry.seq))
         });
         Ok(tasks.take(overdue.limit).collect())
     }
@@ -211,14 +219,13 @@ impl Store for MemoryStore {
         change: &HookChange,
     ) -> Result<Option<Hook>, StoreError> {
         let mut state = lock(&self.state);
-        let Some(finished) = state.entry(key).map(|entry| entry.head.state.is_terminal()) else {
-            return Ok(None);
-        };
+        let Some(slot) = state.records.slot(key) else { return Ok(None) };
+        let finished = state.records.at(slot).is_some_and(|entry| entry.state.is_terminal());
         let was_owed = state.hooks.are_owed(key);
         let changed = state.hooks.change(key, change);
         if finished && was_owed && !state.hooks.are_owed(key) {
-            state.change(&key.scope, |shelf| shelf.compact(&key.id));
-            state.queue(key);
+            state.records.compact(slot);
+            state.queue(slot);
         }
         state.evict(self.budget);
         Ok(changed)

@@ -12,7 +12,7 @@ use xtask::scripts::{self, Scripts};
 
 use self::features::{FEATURES, Feature};
 use self::peers::{PEERS, Peer, Role};
-use crate::process::{Served, cargo, succeed, target};
+use crate::process::{Served, cargo, output, succeed, target};
 
 const OUR_TESTS: &str = "test --workspace --test testbed --test cli -- --ignored";
 /// The tests that drive our client and our command against the agent at `A2A_PEER_URL`.
@@ -55,9 +55,7 @@ fn build_tests(filters: &[String]) -> Result<()> {
     if filters.is_empty() {
         return Ok(());
     }
-    let listing = cargo(OUR_TESTS).arg("--list").stderr(std::io::stderr()).output()?;
-    ensure!(listing.status.success(), "the tests do not build");
-    let names = String::from_utf8_lossy(&listing.stdout);
+    let names = output(cargo(OUR_TESTS).arg("--list"))?;
     for filter in filters {
         ensure!(names.contains(filter), "`cargo {OUR_TESTS} {filter}` has no tests to run");
     }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod ci;
+mod consumer;
 mod interop;
 mod model;
 

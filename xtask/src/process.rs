@@ -31,6 +31,14 @@ pub fn succeed(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// The same, and returns what it printed.
+pub fn output(command: &mut Command) -> Result<String> {
+    let ran = command.stderr(std::io::stderr()).output();
+    let ran = ran.with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(ran.status.success(), "{command:?} ended with {}", ran.status);
+    Ok(String::from_utf8(ran.stdout)?)
+}
+
 /// A loopback port that was free a moment ago.
 pub fn free_port() -> Result<u16> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())

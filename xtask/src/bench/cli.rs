@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use super::Args;
-use super::servers::Server;
+use super::servers::testbed;
 use crate::process::{Served, cargo, root, succeed, target};
 
 pub(super) const WORKLOADS: [&str; 2] = ["cli/send", "cli/file"];
@@ -18,9 +18,8 @@ const SEND_TARGET: Duration = Duration::from_millis(20);
 const FILE_BYTES: usize = 20_000_000;
 
 pub(super) fn run(args: &Args, workloads: &[&str]) -> Result<()> {
-    let testbed = args.testbed.clone().map_or_else(|| Server::Ours.build(), Ok)?;
     let binary = root().join(args.cli.clone().map_or_else(build, Ok)?);
-    let served = Served::start(&mut Command::new(root().join(testbed)))?;
+    let served = Served::start(&mut Command::new(testbed(args)?))?;
     let dir = TempDir::with_prefix("a2a-bench-")?;
     let cli = Cli { binary, url: served.url(), dir: dir.path() };
     fs::write(cli.dir.join(".env"), "")?;

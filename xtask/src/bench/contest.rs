@@ -17,6 +17,10 @@ pub(super) struct Row<'a> {
 }
 
 impl Row<'_> {
+    pub(super) fn samples(&self, wanted: Server) -> Option<&[Sample]> {
+        self.results.iter().find(|(server, _)| *server == wanted)?.1.as_deref().ok()
+    }
+
     pub(super) fn ours_failed(&self) -> bool {
         self.results.iter().any(|(server, result)| *server == Server::Ours && result.is_err())
     }
@@ -30,7 +34,8 @@ pub(super) async fn run<'a>(
 ) -> Vec<Row<'a>> {
     let mut entrants = Vec::new();
     for &server in &group[0].servers {
-        entrants.push((server, Entrant::start(launcher, server, group).await));
+        let group = Vec::from_iter(group.iter().map(|workload| workload.run_by(server)));
+        entrants.push((server, Entrant::start(launcher, server, &group).await));
     }
     let mut rows = Vec::new();
     for workload in group {
@@ -39,9 +44,9 @@ pub(super) async fn run<'a>(
         // Memory is free of noise, and later rounds would reuse what the first one freed.
         let rounds = if workload.figure == Figure::Memory { 1 } else { args.rounds };
         for round in 0..rounds {
-            for ((_, entrant), samples) in entrants.iter_mut().zip(&mut samples) {
+            for ((server, entrant), samples) in entrants.iter_mut().zip(&mut samples) {
                 let Ok(running) = entrant else { continue };
-                match running.measure(args, workload, round).await {
+                match running.measure(args, &workload.run_by(*server), round).await {
                     Ok(sample) => samples.push(sample),
                     // This also stops it, or its leftover work would take the others' core.
                     Err(error) => *entrant = Err(error),
@@ -85,7 +90,7 @@ impl Entrant {
             all_of(&mut load, workload.most / 10).await?;
             return all_of(&mut load, workload.most).await;
         }
-        let usual = if workload.store == Store::Memory { 300 } else { 1500 };
+        let usual = if workload.store == Store::Memory { 100 } else { 500 };
         let time = Duration::from_millis(args.round_ms.unwrap_or(usual));
         if round == 0 {
             load.round(workload.most, time).await?;

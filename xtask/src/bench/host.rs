@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -34,10 +33,14 @@ impl Cores {
         self.servers.iter().map(usize::to_string).collect::<Vec<_>>().join(",")
     }
 
-    /// A command that runs on the servers' cores.
-    pub(super) fn pinned(&self, program: &Path) -> Command {
+    /// The same command, on the servers' cores.
+    pub(super) fn pinned(&self, program: &Command) -> Command {
         let mut command = Command::new("taskset");
-        command.args(["--cpu-list", &self.server_list()]).arg(program);
+        command
+            .args(["--cpu-list", &self.server_list()])
+            .arg(program.get_program())
+            .args(program.get_args());
+        command.current_dir(program.get_current_dir().unwrap_or(crate::process::root()));
         command
     }
 
@@ -51,6 +54,7 @@ impl Cores {
 
 /// The nanoseconds that each thread of some processes has run for. A process's own total is
 /// published only in ticks of 10 ms.
+#[derive(Default)]
 pub(super) struct CpuClock(HashMap<OsString, u64>);
 
 impl CpuClock {

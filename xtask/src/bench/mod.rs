@@ -1,8 +1,11 @@
 //! Our server beside other SDKs', under the same load in one run.
 
+mod chart;
 mod cli;
+mod clients;
 mod connection;
 mod contest;
+mod footprint;
 mod host;
 mod inbox;
 mod load;
@@ -26,21 +29,25 @@ const OPTIMIZED: &str = "XTASK_BENCH_OPTIMIZED";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run only the workloads whose name contains one of these.
+    /// Run only the workloads whose name contains one of these, or is what follows an `=`.
     filters: Vec<String>,
     /// The suites to run.
     #[arg(long, value_delimiter = ',', default_value = "core")]
     suite: Vec<Suite>,
     /// The servers to measure.
-    #[arg(long, value_delimiter = ',', default_value = "ours,official,protocol-sdk,floor")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "ours,plain,official,official-grpc,protocol-sdk,python,js,floor"
+    )]
     servers: Vec<Server>,
     /// Worker threads in each server, and the cores that it is pinned to.
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     threads: u16,
     /// Measured rounds for each server, after one that warms it up.
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
-    /// How long a round starts new operations for [default: 300 on memory, 1500 on SQL].
+    /// How long a round starts new operations for [default: 100 on memory, 500 on SQL].
     #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
     round_ms: Option<u64>,
     /// The numbers of stored tasks at which the `stores` suite measures reads.
@@ -53,6 +60,9 @@ pub(crate) struct Args {
     /// Measure this binary as the `a2a` command in the `cli` suite, and build none.
     #[arg(long)]
     cli: Option<PathBuf>,
+    /// Also draw the ratios against the best peer, as this SVG file.
+    #[arg(long)]
+    chart: Option<PathBuf>,
     /// Print the names of the chosen workloads, and stop.
     #[arg(long)]
     list: bool,
@@ -60,39 +70,40 @@ pub(crate) struct Args {
 
 impl Args {
     fn names(&self, workload: &str) -> bool {
-        self.filters.is_empty() || self.filters.iter().any(|filter| workload.contains(filter))
+        self.filters.is_empty()
+            || self.filters.iter().any(|filter| {
+                filter
+                    .strip_prefix("=")
+                    .map_or(workload.contains(filter), |whole| workload == whole)
+            })
     }
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let workloads = choose(args);
-    let rig = args.suite.iter().any(|suite| matches!(suite, Suite::Rig));
-    if rig && std::env::var_os(OPTIMIZED).is_none() {
-        if args.list {
-            println!("first_token");
-        } else {
-            succeed(&mut cargo("bench --quiet --package a2a-rig --bench first_token"))?;
-        }
-        if workloads.is_empty() {
-            return Ok(());
-        }
-    }
     let mut commands = cli::WORKLOADS.to_vec();
     commands.retain(|name| args.suite.contains(&Suite::Cli) && args.names(name));
-    ensure!(
-        workloads.len() + commands.len() > 0,
-        "no workload fits these filters, suites and servers"
-    );
     if args.list {
         workloads.iter().for_each(|workload| println!("{}", workload.name));
         commands.iter().for_each(|name| println!("{name}"));
         return Ok(());
     }
-    // The command needs no optimized load, so it is measured before the handover.
-    if !commands.is_empty() && std::env::var_os(OPTIMIZED).is_none() {
-        cli::run(args, &commands)?;
+    // These need no optimized load, so they are measured before the handover.
+    let mut measured = false;
+    for suite in args.suite.iter().filter(|_| std::env::var_os(OPTIMIZED).is_none()) {
+        match suite {
+            Suite::Rig => {
+                succeed(&mut cargo("bench --quiet --package a2a-rig --bench first_token"))?
+            }
+            Suite::Cli if !commands.is_empty() => cli::run(args, &commands)?,
+            Suite::Clients => clients::run(args)?,
+            Suite::Footprint => footprint::run()?,
+            _ => continue,
+        }
+        measured = true;
     }
     if workloads.is_empty() {
+        ensure!(measured, "no workload fits these filters, suites and servers");
         return Ok(());
     }
     // An unoptimized load cannot keep a server busy.
@@ -110,6 +121,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         rows.extend(runtime.block_on(contest::run(args, &launcher, group)));
     }
     print!("{}", report::render(args, &launcher, &rows)?);
+    if let Some(file) = &args.chart {
+        std::fs::write(file, chart::render(&rows)?)?;
+    }
     ensure!(!rows.iter().any(contest::Row::ours_failed), "our server failed a workload");
     Ok(())
 }

@@ -41,6 +41,7 @@ fn grpc_send(id: &str, text: &str) -> Result<Request<Full<Bytes>>> {
     Ok(request
         .header("content-type", "application/grpc")
         .header("te", "trailers")
+        .header("a2a-version", "1.0")
         .body(framed.into())?)
 }
 

@@ -30,7 +30,7 @@ pub(super) fn render(args: &Args, launcher: &Launcher, rows: &[Row]) -> Result<S
             }
         }
     }
-    for server in launcher.binaries.keys() {
+    for server in launcher.programs.keys() {
         writeln!(out, "- {}: {}", server.name(), server.version()?)?;
     }
     let cores = &launcher.cores;
@@ -63,22 +63,34 @@ fn lines(row: &Row) -> Vec<Line> {
             *busy = format!("{:.0}%", 100.0 * quantile(samples.iter().map(|s| s.busy), 0.5));
         }
         if *server == Server::Ours {
-            *lead = against_the_best(row, value(figure, samples)).unwrap_or_default();
+            let ratio = against_the_best(row)
+                .map(|(ratio, best)| format!("**{ratio:.2}x** {}", best.name()));
+            let added = over_plain(row).map(|share| format!("{:+.0}% on plain", 100.0 * share));
+            *lead = Vec::from_iter(ratio.into_iter().chain(added)).join("; ");
         }
         line
     };
     row.results.iter().map(line).collect()
 }
 
-fn against_the_best(row: &Row, ours: f64) -> Option<String> {
+pub(super) fn against_the_best(row: &Row) -> Option<(f64, Server)> {
     let figure = row.workload.figure;
+    let ours = value(figure, row.samples(Server::Ours)?);
     let rivals = row.results.iter().filter(|(server, _)| server.is_rival());
     let ratios = rivals.filter_map(|(server, result)| {
         let theirs = value(figure, result.as_ref().ok()?);
-        Some((if figure == Figure::Throughput { ours / theirs } else { theirs / ours }, server))
+        Some((if figure == Figure::Throughput { ours / theirs } else { theirs / ours }, *server))
     });
-    let (ratio, server) = ratios.min_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(format!("**{ratio:.2}x** {}", server.name()))
+    ratios.min_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+/// What ours costs beyond plain, each round against its neighbour, since the difference is small.
+fn over_plain(row: &Row) -> Option<f64> {
+    let pairs = row.samples(Server::Ours)?.iter().zip(row.samples(Server::Plain)?);
+    Some(quantile(
+        pairs.map(|(ours, plain)| ours.cpu_per_operation / plain.cpu_per_operation - 1.0),
+        0.5,
+    ))
 }
 
 fn value(figure: Figure, samples: &[Sample]) -> f64 {
@@ -96,7 +108,7 @@ fn latency(samples: &[Sample], rank: f64) -> f64 {
     quantile(samples.iter().flat_map(|sample| &sample.latencies).copied(), rank)
 }
 
-fn quantile(values: impl Iterator<Item = f64>, rank: f64) -> f64 {
+pub(super) fn quantile(values: impl Iterator<Item = f64>, rank: f64) -> f64 {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
     values.get((values.len() as f64 * rank) as usize).copied().unwrap_or(f64::NAN)
@@ -111,7 +123,7 @@ fn show(figure: Figure, value: f64) -> String {
     }
 }
 
-fn duration(seconds: f64) -> String {
+pub(super) fn duration(seconds: f64) -> String {
     match seconds {
         ..1e-5 => format!("{:.2} µs", seconds * 1e6),
         ..1e-3 => format!("{:.1} µs", seconds * 1e6),

@@ -2,25 +2,32 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
+use xtask::scripts::Scripts;
 
 use super::Args;
 use super::host::Cores;
 use super::operation::Operation;
+use super::wire::Wire;
 use super::workloads::Workload;
 use crate::postgres::Postgres;
 use crate::process::{Served, cargo, root, succeed, target};
 
-const PEERS: &str = "xtask/peers/rust";
+pub(super) const PEERS: &str = "xtask/peers/rust";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub(super) enum Server {
     Ours,
+    /// Ours again, running plain tasks, to show what a feature adds.
+    Plain,
     Official,
+    OfficialGrpc,
     ProtocolSdk,
+    Python,
+    Js,
     Floor,
 }
 
@@ -36,7 +43,11 @@ impl Server {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Ours => "ours",
+            Self::Plain => "plain",
             Self::Official => "official",
+            Self::OfficialGrpc => "official-grpc",
+            Self::Python => "python",
+            Self::Js => "js",
             Self::ProtocolSdk => "protocol-sdk",
             Self::Floor => "floor",
         }
@@ -44,39 +55,65 @@ impl Server {
 
     /// Whether ours is judged against it.
     pub(super) fn is_rival(self) -> bool {
-        !matches!(self, Self::Ours | Self::Floor)
+        !matches!(self, Self::Ours | Self::Plain | Self::Floor)
     }
 
     /// The crate that it is built on, with its version.
     pub(super) fn version(self) -> Result<String> {
         let name = match self {
-            Self::Ours => return Ok(format!("a2a-testbed {}", env!("CARGO_PKG_VERSION"))),
+            Self::Ours | Self::Plain => {
+                return Ok(format!("a2a-testbed {}", env!("CARGO_PKG_VERSION")));
+            }
+            Self::Python | Self::Js => {
+                return Ok("its official SDK, as pinned in xtask/peers".into());
+            }
             Self::Official => "a2a-server-lf",
+            Self::OfficialGrpc => "a2a-grpc",
             Self::ProtocolSdk => "a2a-protocol-sdk",
             Self::Floor => "hyper",
         };
         let lock = std::fs::read_to_string(root().join(PEERS).join("Cargo.lock"))?;
-        let entry = lock.split_once(&format!("name = \"{name}\"\nversion = \""));
+        let entry = lock.rsplit_once(&format!("name = \"{name}\"\nversion = \""));
         let version = entry.and_then(|(_, rest)| rest.split('"').next());
         Ok(format!("{name} {}", version.with_context(|| format!("{name} is not locked"))?))
     }
 
-    pub(super) fn build(self) -> Result<PathBuf> {
-        if self == Self::Ours {
-            succeed(&mut cargo("build --release --package a2a-testbed"))?;
-            return Ok(target().join("release/a2a-testbed"));
+    fn scripts(self) -> Option<Scripts> {
+        match self {
+            Self::Python => Some(Scripts::Python("v1_0")),
+            Self::Js => Some(Scripts::Js("v1_0")),
+            _ => None,
         }
-        // One at a time, or cargo would turn on each peer's features for the others.
-        let (name, dir) = (self.name(), target().join("peers"));
-        let build = format!("build --release --locked --manifest-path {PEERS}/Cargo.toml");
-        succeed(cargo(&build).args(["--package", name, "--target-dir"]).arg(&dir))?;
-        Ok(dir.join("release").join(name))
     }
+
+    fn build(self, args: &Args) -> Result<Command> {
+        Ok(match self.scripts() {
+            Some(scripts) => scripts.install().map(|()| scripts.command("server"))?,
+            None if matches!(self, Self::Ours | Self::Plain) => Command::new(testbed(args)?),
+            None => Command::new(build_peer(self.name(), self.name())?),
+        })
+    }
+}
+
+pub(super) fn testbed(args: &Args) -> Result<PathBuf> {
+    if let Some(given) = &args.testbed {
+        return Ok(root().join(given));
+    }
+    succeed(&mut cargo("build --release --package a2a-testbed"))?;
+    Ok(target().join("release/a2a-testbed"))
+}
+
+/// One at a time, or cargo would turn on each peer's features for the others.
+pub(super) fn build_peer(package: &str, binary: &str) -> Result<PathBuf> {
+    let dir = target().join("peers");
+    let build = format!("build --release --locked --manifest-path {PEERS}/Cargo.toml");
+    succeed(cargo(&build).args(["--package", package, "--target-dir"]).arg(&dir))?;
+    Ok(dir.join("release").join(binary))
 }
 
 /// Everything that the chosen workloads need in order to start their servers.
 pub(super) struct Launcher {
-    pub(super) binaries: BTreeMap<Server, PathBuf>,
+    pub(super) programs: BTreeMap<Server, Command>,
     pub(super) cores: Cores,
     threads: u16,
     postgres: Option<Postgres>,
@@ -84,16 +121,15 @@ pub(super) struct Launcher {
 
 impl Launcher {
     pub(super) fn prepare(args: &Args, workloads: &[Workload]) -> Result<Self> {
-        let mut binaries = BTreeMap::new();
+        let mut programs = BTreeMap::new();
         for &server in &args.servers {
             if workloads.iter().any(|workload| workload.servers.contains(&server)) {
-                let given = args.testbed.clone().filter(|_| server == Server::Ours);
-                binaries.insert(server, given.map_or_else(|| server.build(), Ok)?);
+                programs.insert(server, server.build(args)?);
             }
         }
         let needs_postgres = workloads.iter().any(|workload| workload.store == Store::Postgres);
         Ok(Self {
-            binaries,
+            programs,
             cores: Cores::divide(args.threads.into())?,
             threads: args.threads,
             postgres: needs_postgres.then(Postgres::start).transpose()?,
@@ -113,12 +149,18 @@ impl Launcher {
         let operations = || workloads.iter().map(|workload| &workload.operation);
         let lists = operations().any(|operation| matches!(operation, Operation::List));
         let start = |_| {
-            let mut command = self.cores.pinned(&self.binaries[&server]);
+            let mut command = self.cores.pinned(&self.programs[&server]);
             command.env("TOKIO_WORKER_THREADS", self.threads.to_string()).stdout(Stdio::null());
             command.args(store.iter().flat_map(|store| ["--store", store]));
             // The peers list every task for anyone; ours has to be told to.
             command.args((lists && server == Server::Ours).then_some("--open-listing"));
-            command.args(workloads[0].flags.iter().filter(|_| server == Server::Ours));
+            command.args(workloads[0].flags);
+            // It serves one binding at a time.
+            command.args(match (server, workloads[0].wire) {
+                (Server::ProtocolSdk, Wire::Rest) => &["--binding", "rest"][..],
+                (Server::ProtocolSdk, Wire::Grpc) => &["--binding", "grpc"],
+                _ => &[],
+            });
             Served::start(&mut command)
         };
         let count = operations().map(Operation::replicas).max().unwrap_or(1);

@@ -19,6 +19,10 @@ pub(super) enum Suite {
     Rig,
     /// The `a2a` command.
     Cli,
+    /// Each SDK's client, against our server.
+    Clients,
+    /// The build time, crates and size of each SDK's smallest server.
+    Footprint,
 }
 
 /// The number that a workload is judged by.
@@ -46,7 +50,7 @@ pub(super) struct Workload {
     pub(super) stored: u64,
     /// How each of those is made.
     pub(super) fill: Operation,
-    /// More arguments for our server.
+    /// More arguments for the servers.
     pub(super) flags: &'static [&'static str],
     /// Connections, each with one request in flight.
     pub(super) callers: usize,
@@ -55,6 +59,16 @@ pub(super) struct Workload {
 }
 
 impl Workload {
+    /// The plain server runs tasks on JSON-RPC, with nothing added.
+    pub(super) fn run_by(&self, server: Server) -> Self {
+        match server {
+            Plain => {
+                Self { wire: Wire::JsonRpc, flags: &[], fill: Operation::task(0), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
+    }
+
     /// Filling a store can take minutes, so neighbours that only read it share one.
     pub(super) fn shares_servers_with(&self, next: &Self) -> bool {
         self.stored > 0
@@ -68,9 +82,8 @@ impl Suite {
             Self::Core => core(),
             Self::Width => width(),
             Self::Stores => stores(sizes),
-            Self::Rig => Vec::new(),
-            // It times whole processes, with no load on a server.
-            Self::Cli => Vec::new(),
+            // These put no load of ours on a server.
+            Self::Rig | Self::Cli | Self::Clients | Self::Footprint => Vec::new(),
         }
     }
 }
@@ -97,15 +110,17 @@ fn core() -> Vec<Workload> {
     let chunks = |name, count, yields| row(name, Stream { count, yields });
     let large = |name, operation| Workload { callers: 4, most: 40, ..row(name, operation) };
     let memory = |name, operation| Workload { figure: Figure::Memory, ..row(name, operation) };
+    let scripts =
+        |row: Workload| Workload { servers: [&*row.servers, &[Python, Js]].concat(), ..row };
     vec![
-        row("message", Operation::message(0)),
-        row("task", Operation::task(0)),
-        Workload { stored: 1_000, ..row("get", Get) },
+        scripts(row("message", Operation::message(0))),
+        scripts(row("task", Operation::task(0))),
+        scripts(Workload { stored: 1_000, ..row("get", Get) }),
         sdks(row("parts-and-metadata", Rich)),
-        Workload { callers: 16, most: 2_000, ..chunks("chunk-burst-100", 100, false) },
+        scripts(Workload { callers: 16, most: 2_000, ..chunks("chunk-burst-100", 100, false) }),
         Workload { callers: 1, most: 2, ..chunks("chunk-burst-100000", 100_000, false) },
         Workload { callers: 16, most: 2_000, ..chunks("chunk-yielding-100", 100, true) },
-        large("1mib-message", Operation::message(MIB)),
+        scripts(large("1mib-message", Operation::message(MIB))),
         large("1mib-task", Operation::task(MIB)),
         Workload { stored: 30_000, callers: 8, ..sdks(row("list-50-of-30000", List)) },
         Workload { most: 4_000, ..memory("memory-per-idle-stream", Hold) },
@@ -124,33 +139,34 @@ fn width() -> Vec<Workload> {
         servers: vec![Ours, Official, ProtocolSdk],
         ..row(name, operation)
     };
-    let task = |name, wire, flags| Workload { wire, flags, ..ours(name, Operation::task(0)) };
-    let stamps = "https://github.com/a2aproject/a2a-samples/extensions/timestamp/v1";
-    let rest = |name, operation| Workload {
-        wire: Wire::Rest,
-        servers: vec![Ours, Official],
-        ..row(name, operation)
+    let task = |name, wire, flags, peers: &[Server]| Workload {
+        wire,
+        flags,
+        servers: [&[Ours, Plain], peers].concat(),
+        ..row(name, Operation::task(0))
     };
+    let stamps = "https://github.com/a2aproject/a2a-samples/extensions/timestamp/v1";
+    let key = Wire::JsonRpcWith("x-api-key", "s3cret");
     let alone = |row| Workload { callers: 1, ..row };
     vec![
-        task("plain-task", Wire::JsonRpc, &[]),
-        rest("rest-task", Operation::task(0)),
-        Workload { stored: 1_000, ..rest("rest-get", Get) },
-        task("grpc-task", Wire::Grpc, &[]),
-        task("jsonrpc-0.3-task", Wire::JsonRpc03, &[]),
-        task("rest-0.3-task", Wire::Rest03, &[]),
-        task("jsonrpc-0.1-task", Wire::JsonRpc01, &[]),
-        task("timestamps-task", Wire::JsonRpcWith("a2a-extensions", stamps), &[]),
+        task("rest-task", Wire::Rest, &[], &[Official, ProtocolSdk]),
+        Workload { stored: 1_000, wire: Wire::Rest, ..sdks("rest-get", Get) },
+        task("grpc-task", Wire::Grpc, &[], &[OfficialGrpc, ProtocolSdk]),
+        task("jsonrpc-0.3-task", Wire::JsonRpc03, &[], &[]),
+        task("rest-0.3-task", Wire::Rest03, &[], &[]),
+        task("jsonrpc-0.1-task", Wire::JsonRpc01, &[], &[]),
+        task("timestamps-task", Wire::JsonRpcWith("a2a-extensions", stamps), &[], &[]),
+        task("api-key-task", key, &["--api-key", "ada=s3cret"], &[ProtocolSdk]),
         task(
-            "api-key-task",
-            Wire::JsonRpcWith("x-api-key", "s3cret"),
-            &["--api-key", "ada=s3cret"],
+            "jwt-task",
+            Wire::JsonRpcWith("authorization", BEARER),
+            &["--jwks", JWKS],
+            &[ProtocolSdk],
         ),
-        task("jwt-task", Wire::JsonRpcWith("authorization", BEARER), &["--jwks", JWKS]),
         Workload {
             stored: 1_000,
             fill: DeadWebhook,
-            ..task("1000-dead-webhooks-task", Wire::JsonRpc, &[])
+            ..task("1000-dead-webhooks-task", Wire::JsonRpc, &[], &[])
         },
         Workload {
             callers: 16,
@@ -160,6 +176,7 @@ fn width() -> Vec<Workload> {
         Workload { figure: Figure::Latency, ..alone(ours("webhook-delay", WebhookDelay)) },
         alone(sdks("long-conversation-task", InConversation)),
         alone(sdks("1000-subscribers-chunk", FanOut(1_000))),
+        Workload { most: 1, ..alone(ours("7000-subscribers-chunk", FanOut(7_000))) },
         Workload {
             most: 1,
             ..alone(ours("chunk-burst-1000000", Stream { count: 1_000_000, yields: false }))

@@ -3,7 +3,6 @@
 
 use std::convert::Infallible;
 
-use clap::Parser;
 use futures::stream;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
@@ -23,15 +22,9 @@ const ID: &str = "00000000-0000-4000-8000-000000000000";
 /// What the benchmark puts in the tasks that it later gets.
 const STORED_TEXT: &str = "hello";
 
-#[derive(Parser)]
-struct Args {
-    #[arg(long)]
-    port: u16,
-}
-
 #[tokio::main]
 async fn main() -> std::io::Result<()> {
-    let listener = tokio::net::TcpListener::bind(("127.0.0.1", Args::parse().port)).await?;
+    let listener = tokio::net::TcpListener::bind(("127.0.0.1", script::port())).await?;
     loop {
         let (socket, _) = listener.accept().await?;
         socket.set_nodelay(true)?;

@@ -16,17 +16,10 @@ use a2a_server::jsonrpc::jsonrpc_router;
 use a2a_server::rest::rest_router;
 use a2a_server::{DefaultRequestHandler, InMemoryTaskStore, StaticAgentCard};
 use axum::serve::ListenerExt;
-use clap::Parser;
-
-#[derive(Parser)]
-struct Args {
-    #[arg(long)]
-    port: u16,
-}
 
 #[tokio::main]
 async fn main() -> std::io::Result<()> {
-    let Args { port } = Args::parse();
+    let port = script::port();
     let handler = Arc::new_cyclic(|handler| {
         DefaultRequestHandler::new(agent::Scripted(handler.clone()), InMemoryTaskStore::new())
     });

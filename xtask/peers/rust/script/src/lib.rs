@@ -1,6 +1,10 @@
 //! The testbed's behaviours as a series of steps, which each peer turns into its own events.
 
+mod args;
+
 use std::time::Duration;
+
+pub use args::{Calls, option, port};
 
 const CHUNK: &str = "0123456789abcdef0123456789abcdef";
 

@@ -255,7 +255,8 @@ impl ClientBuilder {
         };
         let retry: Arc<dyn DynInterceptor> = Arc::new(self.retry.clone());
         let chain = self.interceptors.iter().cloned().chain(plan).chain([retry]).collect();
-        Ok(Client { target: target.into(), chain: Next { chain, at: 0 } })
+        let target = Arc::new(target);
+        Ok(Client { target: target.clone(), chain: Next { chain, at: 0, target } })
     }
 
     fn header_map(&self) -> Result<HeaderMap, Error> {

@@ -84,9 +84,8 @@ impl Call {
         // An agent may work for any time before it answers a message.
         let is_send = matches!(self.operation, Operation::Send(_) | Operation::Stream(_));
         let request = Request { method: head.method, url, version: head.version, headers, body };
-        Ok(within((!is_send).then_some(self.limits().idle_timeout), self.target.http.send(request))
-            .await?
-            .0)
+        let sent = std::pin::pin!(self.target.http.send(request));
+        Ok(within((!is_send).then_some(self.limits().idle_timeout), sent).await?.0)
     }
 
     pub(crate) fn route(&self) -> &Route {
@@ -266,16 +265,16 @@ impl<I: Interceptor> DynInterceptor for I {
 pub struct Next {
     pub(crate) chain: Arc<[Arc<dyn DynInterceptor>]>,
     pub(crate) at: usize,
+    pub(crate) target: Arc<Target>,
 }
 
 impl Next {
     /// Passes the call on.
-    pub async fn run(&self, call: Call) -> Result<Answer, Error> {
+    pub fn run(&self, call: Call) -> impl Future<Output = Result<Answer, Error>> + Send + '_ {
+        // No `async fn`, which would keep two more copies of the call for each interceptor.
         match self.chain.get(self.at) {
-            Some(next) => {
-                next.call(call, Self { chain: self.chain.clone(), at: self.at + 1 }).await
-            }
-            None => call.target.clone().send(call).await,
+            Some(next) => next.call(call, Self { at: self.at + 1, ..self.clone() }),
+            None => self.target.send(call),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The client, and each operation of the protocol.
 
 use std::fmt;
+use std::pin::pin;
 use std::sync::Arc;
 
 use a2a_types::{
@@ -48,7 +49,10 @@ impl Client {
     pub fn with_interceptor(&self, interceptor: impl crate::Interceptor) -> Self {
         let mut chain = self.chain.chain.to_vec();
         chain.insert(0, Arc::new(interceptor));
-        Self { target: self.target.clone(), chain: Next { chain: chain.into(), at: 0 } }
+        Self {
+            target: self.target.clone(),
+            chain: Next { chain: chain.into(), ..self.chain.clone() },
+        }
     }
 
     /// The agent's card.
@@ -73,12 +77,12 @@ impl Client {
                 // Some agents answer early, whatever they are asked.
                 Event::Task(task) if wait && !task.state().ends_turn() => {
                     let follow = Follow::new(self, Until::Pause);
-                    Run::new(self, follow.polling(task), extensions).finish().await
+                    Box::pin(Run::new(self, follow.polling(task), extensions).finish()).await
                 }
                 event => Reply::new(self, event, extensions),
             }
         };
-        within(self.target.limits.timeout, send).await
+        within(self.target.limits.timeout, pin!(send)).await
     }
 
     /// Sends a message, and returns the turn's events as they happen. If the agent does not stream,
@@ -157,8 +161,8 @@ impl Client {
         within(self.target.limits.timeout, self.run(self.prepare(operation))).await?.into_one()
     }
 
-    pub(crate) async fn run(&self, call: Call) -> Result<Answer, Error> {
-        crate::telemetry::traced(&self.chain, call).await
+    pub(crate) fn run(&self, call: Call) -> impl Future<Output = Result<Answer, Error>> {
+        crate::telemetry::traced(&self.chain, call)
     }
 
     /// Adds what every call carries.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use a2a_types::{AgentCard, AgentInterface, Binding, ErrorKind, Op, Version, header};
+use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderValue};
 use url::Url;
 
@@ -54,27 +55,30 @@ impl Target {
     }
 
     /// The end of every chain, and so the one place that keeps credentials with their origin.
-    pub(crate) async fn send(&self, call: Call) -> Result<Answer, Error> {
+    pub(crate) fn send(&self, call: Call) -> BoxFuture<'_, Result<Answer, Error>> {
         if !self.trusted
             && (self.http.opaque
                 || !call.query.is_empty()
                 || !call.headers.keys().all(is_public_header))
         {
             let origin = self.url.origin().ascii_serialization();
-            return Err(Error::Config(format!(
+            return Box::pin(std::future::ready(Err(Error::Config(format!(
                 "the card's endpoint is at {origin}, which is not where the card came from, and this \
                  call may carry credentials; to send them there, use trust_origin({origin:?})"
-            )));
+            )))));
         }
         if self.proven.get().is_some()
             || self.routes.len() == 1
             || !matches!(call.operation.op(), Op::Send | Op::Stream)
         {
-            return self.send_by(self.current(), call).await;
+            return self.send_by(self.current(), call);
         }
+        Box::pin(self.probe(call))
+    }
 
-        // An early card does not say its version. A server that does not know a method has run
-        // nothing, so the next version is safe to try. The oldest say so with -32600.
+    /// An early card does not say its version. A server that does not know a method has run
+    /// nothing, so the next version is safe to try. The oldest say so with -32600.
+    async fn probe(&self, call: Call) -> Result<Answer, Error> {
         let mut first_error = None;
         for route in 0..self.routes.len() {
             let result = self.send_by(route, call.clone()).await;
@@ -92,10 +96,10 @@ impl Target {
         Err(first_error.unwrap_or_else(Error::cut))
     }
 
-    async fn send_by(&self, route: usize, mut call: Call) -> Result<Answer, Error> {
+    fn send_by(&self, route: usize, mut call: Call) -> BoxFuture<'_, Result<Answer, Error>> {
         call.route = route;
         let version = HeaderValue::from_static(call.version().as_str());
         call.headers.entry(header::VERSION).or_insert(version);
-        self.transport.call(call).await
+        self.transport.call(call)
     }
 }

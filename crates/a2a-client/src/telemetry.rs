@@ -1,13 +1,14 @@
 //! One span for each call and, with `otel`, its W3C trace context in the request.
 
 use a2a_types::Event;
+use futures_util::TryFutureExt;
 use tracing::field::Empty;
 use tracing::{Instrument, info_span};
 
 use crate::{Answer, Call, Error, Next};
 
 /// Runs a call in a span that lasts until its stream, if it has one, is dropped.
-pub(crate) async fn traced(chain: &Next, call: Call) -> Result<Answer, Error> {
+pub(crate) fn traced(chain: &Next, call: Call) -> impl Future<Output = Result<Answer, Error>> {
     let (method, agent) = (call.operation.op().name(), call.card().name.as_str());
     let span = info_span!(
         "a2a.client",
@@ -17,17 +18,19 @@ pub(crate) async fn traced(chain: &Next, call: Call) -> Result<Answer, Error> {
         task_id = Empty,
         context_id = Empty
     );
-    if span.is_disabled() {
-        return chain.run(call).await;
-    }
     #[cfg(feature = "otel")]
-    let call = with_context(call, &span);
-    let answer = chain.run(call).instrument(span.clone()).await?;
-    Ok(answer.on_event(move |event| {
-        if let Event::Task(task) = event {
-            span.record("task_id", task.id.as_str()).record("context_id", task.context_id.as_str());
+    let call = if span.is_disabled() { call } else { with_context(call, &span) };
+    span.in_scope(|| chain.run(call)).instrument(span.clone()).map_ok(move |answer| {
+        if span.is_disabled() {
+            return answer;
         }
-    }))
+        answer.on_event(move |event| {
+            if let Event::Task(task) = event {
+                span.record("task_id", task.id.as_str())
+                    .record("context_id", task.context_id.as_str());
+            }
+        })
+    })
 }
 
 #[cfg(feature = "otel")]

@@ -1,7 +1,10 @@
 //! Events: what a stream, a webhook and a task's log are made of.
 
+use std::fmt;
+
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use crate::protojson::Name;
 use crate::{Artifact, ContextId, Message, Metadata, Task, TaskId, TaskState, TaskStatus};
 
 record! {
@@ -87,27 +90,47 @@ impl Event {
     }
 }
 
-record! {
-    read struct Payload {
-        task: Option<Task> = "task",
-        message: Option<Message> = "message" | "msg",
-        status_update: Option<StatusUpdate> = "statusUpdate",
-        artifact_update: Option<ArtifactUpdate> = "artifactUpdate",
+impl<'de> Deserialize<'de> for Event {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_map(OneOf)
     }
 }
 
-impl<'de> Deserialize<'de> for Event {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let Payload { task, message, status_update, artifact_update } =
-            Payload::deserialize(input)?;
-        match (task, message, status_update, artifact_update) {
-            (Some(task), None, None, None) => Ok(Self::Task(task)),
-            (None, Some(message), None, None) => Ok(Self::Message(message)),
-            (None, None, Some(update), None) => Ok(Self::Status(update)),
-            (None, None, None, Some(update)) => Ok(Self::Artifact(update)),
-            _ => Err(de::Error::custom(
+/// Holds one event while it reads, where a record would hold room for all four.
+struct OneOf;
+
+impl<'de> de::Visitor<'de> for OneOf {
+    type Value = Event;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: de::MapAccess<'de>>(self, mut map: M) -> Result<Event, M::Error> {
+        let not_one = || {
+            de::Error::custom(
                 "expected exactly one of task, message, statusUpdate and artifactUpdate",
-            )),
+            )
+        };
+        let mut found = None;
+        while let Some(Name(key)) = map.next_key()? {
+            let event = match &*key {
+                "task" => map.next_value::<Option<_>>()?.map(Event::Task),
+                "message" | "msg" => map.next_value::<Option<_>>()?.map(Event::Message),
+                "statusUpdate" | "status_update" => {
+                    map.next_value::<Option<_>>()?.map(Event::Status)
+                }
+                "artifactUpdate" | "artifact_update" => {
+                    map.next_value::<Option<_>>()?.map(Event::Artifact)
+                }
+                _ => map.next_value().map(|de::IgnoredAny| None)?,
+            };
+            match (&found, &event) {
+                (None, _) => found = event,
+                (Some(_), Some(_)) => return Err(not_one()),
+                (Some(_), None) => {}
+            }
         }
+        found.ok_or_else(not_one)
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use a2a_types::ErrorKind;
 use bytes::Bytes;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, poll_immediate};
 use http::header::LOCATION;
 use http::{HeaderMap, Method, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
@@ -163,7 +163,11 @@ pub(crate) async fn next_chunk(
     body: &mut Body,
     idle: Option<Duration>,
 ) -> Result<Option<Bytes>, Error> {
-    let frame = within(idle, async { body.frame().await.transpose() }).await?;
+    // What has already arrived needs no timer.
+    let frame = match poll_immediate(body.frame()).await {
+        Some(frame) => frame.transpose()?,
+        None => within(idle, async { body.frame().await.transpose() }).await?,
+    };
     Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
 }
 

@@ -9,7 +9,8 @@ use futures_util::{Stream, StreamExt, stream};
 use http::header::CONTENT_TYPE;
 use http::request::Parts;
 use http::{HeaderValue, Request, Response};
-use http_body_util::Full;
+use http_body::Frame;
+use http_body_util::{BodyStream, Full, StreamBody};
 use tonic::codec::EncodeBody;
 use tonic::{Status, Streaming};
 
@@ -71,15 +72,25 @@ async fn run(handler: &Handler, mut call: Call, body: Bytes) -> Result<Response<
 fn respond(
     messages: impl Stream<Item = Result<Vec<u8>, Status>> + Send + 'static,
 ) -> Response<Body> {
-    let mut response = Response::new(Body::new(EncodeBody::new_server(
-        Raw,
-        messages,
-        None,
-        Default::default(),
-        None,
-    )));
+    let body = EncodeBody::new_server(Raw, messages, None, Default::default(), None);
+    let frames = BodyStream::new(body).flat_map(|frame| stream::iter(in_short_frames(frame)));
+    let mut response = Response::new(Body::new(StreamBody::new(frames)));
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE));
     response
+}
+
+/// h2 copies a frame of under 256 bytes into its buffer, and flushes after any longer one. Cut up,
+/// a small reply so shares one write with its trailers.
+fn in_short_frames(
+    frame: Result<Frame<Bytes>, Status>,
+) -> impl Iterator<Item = Result<Frame<Bytes>, Status>> {
+    let mut rest = Some(frame);
+    std::iter::from_fn(move || match rest.as_mut()?.as_mut().ok().and_then(Frame::data_mut) {
+        Some(data) if (256..4096).contains(&data.len()) => {
+            Some(Ok(Frame::data(data.split_to(255))))
+        }
+        _ => rest.take(),
+    })
 }
 
 /// The agent's result has something that protobuf has no room for.

@@ -56,6 +56,10 @@ impl Json {
     /// Drops the white space between tokens: a line break would end a server-sent event.
     fn compact(raw: Box<RawValue>) -> serde_json::Result<Self> {
         let text = raw.get();
+        // With no early exit, this looks at many bytes at once.
+        if !text.bytes().fold(false, |spaced, byte| spaced | (byte <= b' ')) {
+            return Ok(Self(raw));
+        }
         let (mut compact, mut from) = (String::new(), 0);
         for (at, _) in syntax(text).filter(|(_, byte)| byte.is_ascii_whitespace()) {
             compact.reserve(text.len() - from);

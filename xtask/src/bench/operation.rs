@@ -12,6 +12,7 @@ use super::wire::{Call, Event, State, Task, Wire, message_id};
 
 pub(super) const PAGE_SIZE: usize = 50;
 const FAN_CHUNKS: u64 = 20;
+const CONTEXT: &str = "00000000-0000-4000-8000-c00000000000";
 const TEXT: &str = "hello";
 const CHUNK: &str = "0123456789abcdef0123456789abcdef";
 
@@ -35,7 +36,7 @@ pub(super) enum Operation {
     EventAcross,
     /// From sending a cancel to one replica until the turn's own stream on the other reports it.
     CancelAcross,
-    /// Runs a task in the caller's own conversation, which grows from round to round.
+    /// Runs a task in the one conversation that all callers share, and that only grows.
     InConversation,
     /// Streams `FAN_CHUNKS` chunks of one task to each of this many subscribers.
     FanOut(u64),
@@ -82,7 +83,6 @@ pub(super) struct Caller<'a> {
     /// Connections for subscribers, kept so that opening them is not what is measured.
     idle: Vec<Connection>,
     inbox: Option<Inbox>,
-    context: String,
 }
 
 impl<'a> Caller<'a> {
@@ -98,7 +98,6 @@ impl<'a> Caller<'a> {
             held: Vec::new(),
             idle: Vec::new(),
             inbox: None,
-            context: message_id(),
         })
     }
 
@@ -143,7 +142,7 @@ impl<'a> Caller<'a> {
                 self.held.push((connection, events));
             }
             Operation::InConversation => {
-                drop(finish(here, Call::SendIn { context: &self.context, text: TEXT }, TEXT).await?)
+                drop(finish(here, Call::SendIn { context: CONTEXT, text: TEXT }, TEXT).await?)
             }
             Operation::FanOut(subscribers) => {
                 fan_out(here, &self.replicas.served[0], *subscribers, &mut self.idle).await?

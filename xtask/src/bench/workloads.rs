@@ -120,7 +120,7 @@ fn core() -> Vec<Workload> {
         scripts(Workload { callers: 16, most: 2_000, ..chunks("chunk-burst-100", 100, false) }),
         Workload { callers: 1, most: 2, ..chunks("chunk-burst-100000", 100_000, false) },
         Workload { callers: 16, most: 2_000, ..chunks("chunk-yielding-100", 100, true) },
-        scripts(large("1mib-message", Operation::message(MIB))),
+        large("1mib-message", Operation::message(MIB)),
         large("1mib-task", Operation::task(MIB)),
         Workload { stored: 30_000, callers: 8, ..sdks(row("list-50-of-30000", List)) },
         Workload { most: 4_000, ..memory("memory-per-idle-stream", Hold) },
@@ -174,7 +174,12 @@ fn width() -> Vec<Workload> {
             ..ours("webhook-deliveries", Webhook(20))
         },
         Workload { figure: Figure::Latency, ..alone(ours("webhook-delay", WebhookDelay)) },
-        alone(sdks("long-conversation-task", InConversation)),
+        Workload {
+            stored: 5_000,
+            fill: InConversation,
+            callers: 16,
+            ..sdks("long-conversation-task", InConversation)
+        },
         alone(sdks("1000-subscribers-chunk", FanOut(1_000))),
         Workload { most: 1, ..alone(ours("7000-subscribers-chunk", FanOut(7_000))) },
         Workload {

@@ -100,6 +100,6 @@ where
 }
 
 fn list<'a>(mut uris: impl Iterator<Item = &'a str>) -> Option<HeaderValue> {
-    let first = uris.next()?.to_owned();
-    uris.fold(first, |list, uri| list + ", " + uri).try_into().ok()
+    let first = std::borrow::Cow::Borrowed(uris.next()?);
+    HeaderValue::from_str(&uris.fold(first, |list, uri| list + ", " + uri)).ok()
 }

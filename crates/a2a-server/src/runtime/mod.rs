@@ -21,8 +21,9 @@ mod writer;
 
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::UNIX_EPOCH;
 
-use a2a_types::{Error, Timestamp};
+use a2a_types::Error;
 use tokio::sync::{Notify, OnceCell, watch};
 
 pub(crate) use self::admit::Admission;
@@ -118,7 +119,7 @@ impl Runtime {
 
     /// The time in microseconds, and never the same twice, so that it also gives an order.
     fn tick(&self) -> i64 {
-        let now = (Timestamp::now().nanos() / 1000) as i64;
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as i64;
         let next = |last: i64| now.max(last + 1);
         let update =
             self.clock.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |t| Some(next(t)));

@@ -5,9 +5,10 @@ mod issuer;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
+use std::time::UNIX_EPOCH;
 
 use a2a_types::jws::{JwsError, KeySet};
-use a2a_types::{Error, Json, Metadata, OpenIdConnectScheme, SecurityScheme, Timestamp};
+use a2a_types::{Error, Json, Metadata, OpenIdConnectScheme, SecurityScheme};
 use http::request::Parts;
 use serde::Deserialize;
 
@@ -139,7 +140,10 @@ impl Authenticator for Oidc {
         if let Some(issuer) = self.0.issuer.as_ref().filter(|issuer| issuer.is_due()) {
             tokio::spawn(self.clone().refresh(issuer.clone()));
         }
-        let (id, now) = (digest([token.as_bytes()]), Timestamp::now().nanos() as f64 / 1e9);
+        let (id, now) = (
+            digest([token.as_bytes()]),
+            UNIX_EPOCH.elapsed().map_or(f64::MAX, |now| now.as_secs_f64()),
+        );
         if let Some((principal, _)) =
             lock(&self.0.trusted).seen.get(&id).filter(|(_, expires)| *expires > now)
         {

@@ -6,11 +6,10 @@ use a2a_types::{TaskId, TaskState};
 
 use super::log::Log;
 use super::order::{Rank, Slot};
-use crate::store::{Commit, Digest, Head, Record, Scope, StoreError, TaskKey};
+use crate::store::{Commit, Head, Record, Scope, StoreError, TaskKey};
 
-/// What the allocator and the indexes add to a record, and to a claim.
+/// What the allocator and the indexes add to a record.
 const ENTRY_BYTES: usize = size_of::<Entry>() + 128;
-const CLAIM_BYTES: usize = 128;
 
 pub(super) struct Entry {
     pub(super) scope: Arc<Scope>,
@@ -21,16 +20,24 @@ pub(super) struct Entry {
     pub(super) visible: bool,
     pub(super) seq: u64,
     pub(super) log: Log,
-    pub(super) claims: Box<[Digest]>,
+    /// Its newest claim.
+    pub(super) claim: Option<Slot>,
 }
 
 impl Entry {
     /// A record whose `log` already holds the commit.
     pub(super) fn new(scope: Arc<Scope>, hash: u32, commit: &Commit, log: Log) -> Self {
         let Head { state, updated, visible, .. } = commit.head;
-        let (seq, claims) =
-            (commit.events.len() as u64, commit.claim.iter().map(|c| c.key).collect());
-        Self { scope, hash, state, updated, visible, seq, log, claims }
+        Self {
+            scope,
+            hash,
+            state,
+            updated,
+            visible,
+            seq: commit.events.len() as u64,
+            log,
+            claim: None,
+        }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -54,7 +61,7 @@ impl Entry {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        ENTRY_BYTES + self.log.bytes() + self.claims.len() * CLAIM_BYTES
+        ENTRY_BYTES + self.log.bytes()
     }
 
     pub(super) fn takes(&self, commit: &Commit) -> bool {
@@ -64,9 +71,6 @@ impl Entry {
     /// Returns the log that `compacted`, which already holds the commit, replaced.
     pub(super) fn apply(&mut self, commit: &Commit, compacted: Option<Log>) -> Option<Log> {
         Head { state: self.state, updated: self.updated, visible: self.visible, .. } = commit.head;
-        if let Some(claim) = commit.claim {
-            self.claims = self.claims.iter().copied().chain([claim.key]).collect();
-        }
         if compacted.is_none() {
             self.log.push(self.seq, commit);
         }
@@ -77,12 +81,7 @@ impl Entry {
     /// A copy with at least the events after number `after`. It is quick to make under the lock,
     /// and is decoded outside it.
     pub(super) fn share(&self, after: u64) -> Self {
-        Self {
-            scope: self.scope.clone(),
-            log: self.log.after(after),
-            claims: Box::default(),
-            ..*self
-        }
+        Self { scope: self.scope.clone(), log: self.log.after(after), ..*self }
     }
 
     pub(super) fn into_record(self, after: u64, artifacts: bool) -> Result<Record, StoreError> {

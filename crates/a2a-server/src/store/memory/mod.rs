@@ -1,5 +1,6 @@
 //! The store that keeps tasks in this process, within a budget.
 
+mod claims;
 mod entry;
 mod hooks;
 mod log;
@@ -7,6 +8,7 @@ mod order;
 mod packed;
 mod records;
 mod shelf;
+mod table;
 
 use std::collections::{HashMap, VecDeque};
 use std::fmt;
@@ -91,7 +93,7 @@ impl State {
     }
 
     fn size(&self) -> usize {
-        self.records.bytes + self.hooks.bytes + self.finished.len() * size_of::<(Slot, u32)>()
+        self.records.bytes() + self.hooks.bytes + self.finished.len() * size_of::<(Slot, u32)>()
     }
 
     fn queue(&mut self, slot: Slot) {

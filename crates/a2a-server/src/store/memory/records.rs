@@ -5,15 +5,15 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use a2a_types::TaskId;
-use hashbrown::HashTable;
 use slab::Slab;
-use tokio::time::Instant;
 
+use super::claims::Claims;
 use super::entry::Entry;
 use super::log::Log;
 use super::order::{Order, Slot};
 use super::shelf::{Members, Shelf};
-use crate::store::{Claim, Commit, Digest, Query, Scope, StoreError, TaskKey};
+use super::table::Table;
+use crate::store::{Commit, Digest, Query, Scope, StoreError, TaskKey};
 
 /// What a scope costs besides its records.
 const SHELF_BYTES: usize = 1024;
@@ -21,17 +21,12 @@ const SHELF_BYTES: usize = 1024;
 #[derive(Default)]
 pub(super) struct Records {
     entries: Slab<Entry>,
-    /// The hash of each key, and its record.
-    keys: HashTable<(u32, Slot)>,
+    keys: Table,
+    claims: Claims,
     /// Boxed, since a table has room for more than it holds.
     shelves: HashMap<Scope, (Arc<Scope>, Box<Shelf>)>,
     hasher: RandomState,
-    pub(super) bytes: usize,
-}
-
-/// The table uses both ends of a hash.
-fn wide(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    bytes: usize,
 }
 
 fn shelf_bytes(scope: &Scope) -> usize {
@@ -39,6 +34,10 @@ fn shelf_bytes(scope: &Scope) -> usize {
 }
 
 impl Records {
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes + self.claims.bytes()
+    }
+
     pub(super) fn at(&self, slot: Slot) -> Option<&Entry> {
         self.entries.get(slot as usize)
     }
@@ -56,14 +55,17 @@ impl Records {
     }
 
     fn find(&self, key: &TaskKey, hash: u32) -> Option<Slot> {
-        let is_it =
-            |&(known, slot): &(u32, Slot)| known == hash && self.entries[slot as usize].has(key);
-        self.keys.find(wide(hash), is_it).map(|(_, slot)| *slot)
+        self.keys.find(hash).find(|slot| self.entries[*slot as usize].has(key))
     }
 
     pub(super) fn claimed(&self, scope: &Scope, key: Digest) -> Option<(TaskId, Digest)> {
-        let (slot, message, at) = self.shelves.get(scope)?.1.claims.get(&key)?;
-        (at.elapsed() < Claim::LIFE).then(|| (self.entries[*slot as usize].id().into(), *message))
+        self.claims.on(self.claim_hash(scope, key), key).find_map(|(slot, message)| {
+            Some((self.at(slot).filter(|entry| *entry.scope == *scope)?.id().into(), message))
+        })
+    }
+
+    fn claim_hash(&self, scope: &Scope, key: Digest) -> u32 {
+        self.hasher.hash_one((scope, key)) as u32
     }
 
     /// Applies a commit. It returns the record's slot, and the log that `compacted` replaced, to be
@@ -85,10 +87,9 @@ impl Records {
             None if commit.after == 0 => (self.create(commit, hash, compacted)?, None),
             _ => return Err(StoreError::Conflict),
         };
-        if let Some(claim) = commit.claim
-            && let Some((_, shelf)) = self.shelves.get_mut(&key.scope)
-        {
-            shelf.claims.insert(claim.key, (slot, claim.message, Instant::now()));
+        if let Some(claim) = commit.claim {
+            let hash = self.claim_hash(&key.scope, claim.key);
+            self.claims.add(hash, claim, slot, &mut self.entries[slot as usize].claim);
         }
         Ok((slot, replaced))
     }
@@ -124,7 +125,7 @@ impl Records {
             Entry::new(scope.clone(), hash, commit, compacted.unwrap_or_else(|| Log::new(commit)));
         let rank_of = |other: Slot| self.entries[other as usize].rank(other);
         shelf.insert(self.hasher.hash_one(entry.context_id()), entry.rank(slot), rank_of);
-        self.keys.insert_unique(wide(hash), (hash, slot), |(hash, _)| wide(*hash));
+        self.keys.insert(hash, slot);
         self.bytes += entry.bytes();
         self.entries.insert(entry);
         Ok(slot)
@@ -141,17 +142,10 @@ impl Records {
     pub(super) fn remove(&mut self, slot: Slot) -> TaskKey {
         let entry = self.entries.remove(slot as usize);
         self.bytes -= entry.bytes();
-        if let Ok(listed) = self.keys.find_entry(wide(entry.hash), |known| known.1 == slot) {
-            listed.remove();
-        }
+        self.keys.remove(entry.hash, slot);
+        self.claims.remove(entry.claim);
         if let Some((_, shelf)) = self.shelves.get_mut(&*entry.scope) {
             shelf.remove(self.hasher.hash_one(entry.context_id()), entry.rank(slot));
-            for key in &entry.claims {
-                // A claim that expired may have passed to another record.
-                if shelf.claims.get(key).is_some_and(|claim| claim.0 == slot) {
-                    shelf.claims.remove(key);
-                }
-            }
             if shelf.is_empty() {
                 self.shelves.remove(&*entry.scope);
                 self.bytes -= shelf_bytes(&entry.scope);

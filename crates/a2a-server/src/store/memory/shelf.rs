@@ -1,13 +1,9 @@
-//! One scope's indexes: its tasks in order, its conversations, and its claims.
-
-use std::collections::HashMap;
+//! One scope's indexes: its tasks in order, and its conversations.
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use tokio::time::Instant;
 
 use super::order::{Order, Rank, Slot};
-use crate::store::Digest;
 
 #[derive(Default)]
 pub(super) struct Shelf {
@@ -15,8 +11,6 @@ pub(super) struct Shelf {
     pub(super) tasks: Order,
     /// By a keyed hash of the context's id. Whoever reads one tells a collision apart.
     contexts: HashTable<(u64, Members)>,
-    /// Each with its record, its message's digest, and when it was made.
-    pub(super) claims: HashMap<Digest, (Slot, Digest, Instant)>,
 }
 
 /// Most conversations have one record, which needs no order.

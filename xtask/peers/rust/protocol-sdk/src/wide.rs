@@ -31,6 +31,8 @@ pub async fn store() -> Result<Option<Arc<dyn TaskStore>>> {
 }
 
 pub fn authenticate(builder: RequestHandlerBuilder) -> Result<RequestHandlerBuilder> {
+    // Its cheapest way, though ours keeps callers apart.
+    let builder = builder.share_tasks_across_callers();
     if let Some((_, key)) = option("--api-key").as_ref().and_then(|pair| pair.split_once('=')) {
         return Ok(builder.with_interceptor(ApiKeyAuthInterceptor::new([key])));
     }

@@ -8,7 +8,7 @@ macro_rules! pages {
     )*};
 }
 
-pages!(architecture calling compatibility extensions limits security serving stores webhooks);
+pages!(architecture calling compatibility extensions limits security serving stores tutorial webhooks);
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/llm-agents.md")]

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use crate::process::{output, root};
+use crate::process::{cargo, output, root};
 
 pub(crate) struct Consumer(TempDir);
 
@@ -27,6 +27,13 @@ impl Consumer {
         // Other people's crates stay at the versions that are tested.
         fs::copy(root().join("Cargo.lock"), dir.join("Cargo.lock"))?;
         Ok(consumer)
+    }
+
+    /// A cargo command in its folder.
+    pub(crate) fn cargo(&self, args: &str) -> Command {
+        let mut command = cargo(args);
+        command.current_dir(&self.0);
+        command
     }
 
     pub(crate) fn manifest(&self) -> PathBuf {

@@ -61,7 +61,11 @@ impl Served {
 
     /// The same on a given port.
     pub fn start_on(command: &mut Command, port: u16) -> Result<Self> {
-        command.args(["--port", &port.to_string()]);
+        Self::spawn(command.args(["--port", &port.to_string()]), port)
+    }
+
+    /// Starts a command that knows its port, and waits until it accepts connections.
+    pub fn spawn(command: &mut Command, port: u16) -> Result<Self> {
         let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
         let mut served = Self { child, port };
         let deadline = Instant::now() + Duration::from_secs(60);
@@ -96,4 +100,22 @@ impl Drop for Served {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+/// The bytes that some processes have resident, on Linux.
+pub fn resident(pids: &[u32]) -> Result<u64> {
+    let kib = |pid| first_number(&field(&format!("/proc/{pid}/status"), "VmRSS")?);
+    Ok(pids.iter().map(kib).sum::<Result<u64>>()? * 1024)
+}
+
+/// The value in a file of `name: value` lines.
+pub fn field(path: &str, name: &str) -> Result<String> {
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
+    let value = text.lines().find_map(|line| line.strip_prefix(name)?.split_once(':'));
+    Ok(value.with_context(|| format!("no {name} in {path}"))?.1.trim().into())
+}
+
+/// The number that a text starts with.
+pub fn first_number(text: &str) -> Result<u64> {
+    Ok(text.split_whitespace().next().unwrap_or("").parse()?)
 }

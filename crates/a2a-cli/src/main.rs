@@ -1,4 +1,9 @@
 //! The `a2a` command: talks to any A2A agent, and turns any program into one.
+//!
+//! ```sh
+//! a2a serve --port 3000 -- tr a-z A-Z &
+//! a2a send -a localhost:3000 hello
+//! ```
 
 mod args;
 mod card;

@@ -19,7 +19,7 @@ struct Args {
     /// The port to listen on
     #[arg(long)]
     port: u16,
-    /// Where tasks are kept: memory, sqlite:PATH or postgres://...
+    /// Where tasks are kept: memory, memory:BYTES, sqlite:PATH or postgres://...
     #[arg(long, default_value = "memory")]
     store: String,
     /// How long this server may be silent before its turns count as interrupted
@@ -59,9 +59,10 @@ async fn builder(args: &Args, agent: impl Agent) -> Result<ServerBuilder> {
         let extension = AgentExtension::new("urn:a2a:tck:required-extension", "Does nothing");
         card.capabilities.extensions.push(AgentExtension { required: true, ..extension });
     }
-    Ok(match &*args.store {
-        "memory" => Server::builder(card, agent, MemoryStore::new()),
-        url => Server::builder(card, agent, SqlStore::open(url, "testbed").await?),
+    Ok(match args.store.split_once(':').unwrap_or((&args.store, "")) {
+        ("memory", "") => Server::builder(card, agent, MemoryStore::new()),
+        ("memory", bytes) => Server::builder(card, agent, MemoryStore::with_budget(bytes.parse()?)),
+        _ => Server::builder(card, agent, SqlStore::open(&args.store, "testbed").await?),
     })
 }
 

@@ -22,6 +22,7 @@ pub fn card() -> AgentCard {
 /// | `stream:N` | N chunks of [`CHUNK`] in one artifact |
 /// | `ystream:N` | The same, yielding to the scheduler before each |
 /// | `pace:N:MS:SIZE` | N chunks of SIZE letters `x`, with a sleep of MS milliseconds before each |
+/// | `count:N:MS` | The same with the numbers below N, each followed by a space |
 /// | `hold` | Works for ten minutes |
 /// | `ask` | Asks a question, whose answer is handled by this table |
 /// | `panic` | Starts work, then panics |
@@ -68,7 +69,8 @@ async fn recall(turn: &Turn) -> Result<Outcome, AgentError> {
 
 struct Chunks {
     count: u64,
-    text: String,
+    /// Each chunk, unless it is its number.
+    text: Option<String>,
     /// What comes before each chunk: nothing, a yield (zero) or a sleep.
     pause: Option<Duration>,
 }
@@ -79,11 +81,12 @@ impl Chunks {
         let numbers: Vec<u64> =
             numbers.split(':').map(|n| n.parse().ok()).collect::<Option<_>>()?;
         let (count, text, pause) = match (name, &*numbers) {
-            ("stream", &[count]) => (count, CHUNK.into(), None),
-            ("ystream", &[count]) => (count, CHUNK.into(), Some(Duration::ZERO)),
+            ("stream", &[count]) => (count, Some(CHUNK.into()), None),
+            ("ystream", &[count]) => (count, Some(CHUNK.into()), Some(Duration::ZERO)),
             ("pace", &[count, ms, size]) if size <= 1 << 30 => {
-                (count, "x".repeat(size as usize), Some(Duration::from_millis(ms)))
+                (count, Some("x".repeat(size as usize)), Some(Duration::from_millis(ms)))
             }
+            ("count", &[count, ms]) => (count, None, Some(Duration::from_millis(ms))),
             _ => return None,
         };
         Some(Self { count, text, pause })
@@ -91,16 +94,17 @@ impl Chunks {
 
     async fn send(self, turn: &Turn) -> Result<(), AgentError> {
         let mut artifact = turn.artifact("stream");
-        for left in (0..self.count).rev() {
+        for number in 0..self.count {
             match self.pause {
                 Some(Duration::ZERO) => tokio::task::yield_now().await,
                 Some(pause) => tokio::time::sleep(pause).await,
                 None => {}
             }
-            if left == 0 {
-                return Ok(artifact.finish(&self.text).await?);
+            let chunk = self.text.clone().unwrap_or_else(|| format!("{number} "));
+            if number + 1 == self.count {
+                return Ok(artifact.finish(chunk).await?);
             }
-            artifact.append(&self.text).await?;
+            artifact.append(chunk).await?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::process::succeed;
+use crate::process::{field, first_number, succeed};
 
 /// Which cores the servers and the load run on.
 pub(super) struct Cores {
@@ -81,23 +81,6 @@ impl CpuClock {
     }
 }
 
-/// The bytes that some processes have resident.
-pub(super) fn resident(pids: &[u32]) -> Result<u64> {
-    let kib = |pid| first_number(&field(&format!("/proc/{pid}/status"), "VmRSS")?);
-    Ok(pids.iter().map(kib).sum::<Result<u64>>()? * 1024)
-}
-
 pub(super) fn cpu_model() -> String {
     field("/proc/cpuinfo", "model name").unwrap_or_else(|_| std::env::consts::ARCH.into())
-}
-
-/// The value in a file of `name: value` lines.
-fn field(path: &str, name: &str) -> Result<String> {
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
-    let value = text.lines().find_map(|line| line.strip_prefix(name)?.split_once(':'));
-    Ok(value.with_context(|| format!("no {name} in {path}"))?.1.trim().into())
-}
-
-fn first_number(text: &str) -> Result<u64> {
-    Ok(text.split_whitespace().next().unwrap_or("").parse()?)
 }

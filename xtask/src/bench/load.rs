@@ -8,10 +8,11 @@ use anyhow::{Context, Result, anyhow};
 use futures_util::future::try_join_all;
 use tokio::time::{sleep, timeout};
 
-use super::host::{CpuClock, resident};
+use super::host::CpuClock;
 use super::operation::{Caller, Operation};
 use super::servers::Replicas;
 use super::workloads::Workload;
+use crate::process::resident;
 
 /// The longest that one request may take.
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -1,6 +1,9 @@
 //! Our client against our server, and against other SDKs' servers.
 
+mod balancer;
 mod behaviour;
+#[cfg(target_os = "linux")]
+mod capacity;
 mod client_side;
 mod conversation;
 mod duplicates;
@@ -10,6 +13,8 @@ mod lifecycle;
 mod peer;
 mod recovery;
 mod security;
+#[cfg(target_os = "linux")]
+mod soak;
 mod sockets;
 mod stores;
 mod support;

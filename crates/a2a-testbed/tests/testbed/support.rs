@@ -11,6 +11,16 @@ use a2a::server::{ServerBuilder, Store};
 use a2a::types::{SendMessageRequest, TaskId};
 use a2a_testbed::{Script, card};
 use tokio::net::TcpListener;
+use xtask::process::Served;
+
+pub(crate) const TESTBED: &str = env!("CARGO_BIN_EXE_a2a-testbed");
+
+/// A testbed process, started after the shell commands that set its limits.
+pub(crate) fn confined(limits: &str, arguments: &[&str]) -> Served {
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", &format!("{limits} && exec \"$@\""), "sh", TESTBED]).args(arguments);
+    Served::start(command.stderr(std::process::Stdio::null())).unwrap()
+}
 
 pub(crate) fn builder(agent: impl Agent) -> ServerBuilder {
     Server::builder(card(), agent, MemoryStore::new())

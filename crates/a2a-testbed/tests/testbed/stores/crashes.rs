@@ -7,17 +7,14 @@ use std::time::Duration;
 use a2a::client::{Error, Retry};
 use a2a::prelude::*;
 use a2a::types::{ListTasksRequest, SendMessageRequest};
-use tokio::io::copy_bidirectional;
-use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use xtask::process::Served;
 
 use super::Db;
+use crate::balancer::balance;
 use crate::support::*;
 use crate::webhooks::{Answer, Inbox};
-
-const TESTBED: &str = env!("CARGO_BIN_EXE_a2a-testbed");
 
 pub(crate) fn process(db: &Db) -> Served {
     let arguments = ["--store", &db.url, "--lease-ms", "1500", "--open-listing"];
@@ -109,23 +106,12 @@ pub(super) async fn kill_9_under_load_loses_nothing_that_was_acknowledged(db: Db
     assert!(failed.tasks.iter().all(|task| task.text().contains("interrupted")));
 }
 
-/// A load balancer, which sends each connection to the first port that takes it.
-async fn balance(ports: [u16; 2]) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let address = listener.local_addr().unwrap().to_string();
-    tokio::spawn(async move {
-        while let Ok((mut caller, _)) = listener.accept().await {
-            let servers = ports.map(|port| std::net::SocketAddr::from(([127, 0, 0, 1], port)));
-            let mut server = TcpStream::connect(&servers[..]).await.unwrap();
-            tokio::spawn(async move { copy_bidirectional(&mut caller, &mut server).await });
-        }
-    });
-    address
-}
-
 pub(super) async fn a_stream_carries_on_through_the_other_replica(db: Db) {
     let (reader, runner) = (process(&db), process(&db));
-    let agent = Client::connect(balance([reader.port, runner.port]).await).await.unwrap();
+    let (reader_port, runner_port) = (reader.port, runner.port);
+    let agent = Client::connect(balance(move || ([reader_port, runner_port], Duration::MAX)).await)
+        .await
+        .unwrap();
     let id = start(&client(&runner).await, "pace:300:5:1").await;
     let (mut run, mut events) = (agent.subscribe(&id).await.unwrap(), Vec::new());
     while events.len() < 20 {
@@ -173,10 +159,7 @@ pub(super) async fn servers_recover_by_themselves_when_the_database_restarts(mut
 
 pub(super) async fn a_full_disk_gives_an_error_and_no_false_success(db: Db) {
     // A limit on the size of its files makes the server's writes fail as on a full disk.
-    let limited = "trap '' XFSZ; ulimit -f 4000; exec \"$@\"";
-    let mut command = Command::new("sh");
-    command.args(["-c", limited, "sh", TESTBED, "--store", &db.url]).stderr(Stdio::null());
-    let served = Served::start(&mut command).unwrap();
+    let served = confined("trap '' XFSZ; ulimit -f 4000", &["--store", &db.url]);
     let (agent, heard, mut errors) =
         (impatient(&served).await, Heard::default(), Vec::<Error>::new());
     for _ in 0..100 {

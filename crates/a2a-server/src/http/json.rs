@@ -78,7 +78,8 @@ impl Responder {
                 envelope.respond(out)
             }
             Ok(Answer::Stream(events)) => {
-                let mut writer = EventWriter::new(dialect, op);
+                let mut writer =
+                    EventWriter::new(dialect, if events.joined { Op::Subscribe } else { op });
                 sse::respond(events, limits.keep_alive, move |out, entry| match entry {
                     Ok(entry) => writer.write(entry.event(), entry.is_last(), &mut |frame| {
                         // Older Python clients crash on a stream that mixes ids and comments.

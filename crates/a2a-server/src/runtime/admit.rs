@@ -275,7 +275,8 @@ impl Runtime {
         if message != claim.message {
             return Err(Error::invalid("Idempotency-Key", "was already used for another message"));
         }
-        let Some((record, events)) = self.open(&scope.key(id)).await? else { return Ok(None) };
+        let Some((record, mut events)) = self.open(&scope.key(id)).await? else { return Ok(None) };
+        events.joined = true;
         // The first send may have been cut off between storing its task and its webhook.
         let key = &events.feed().key;
         if let Some(webhook) = webhook.filter(|_| record.head.visible)

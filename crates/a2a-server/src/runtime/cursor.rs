@@ -35,6 +35,8 @@ pub struct EventStream {
     until: Until,
     history_length: Option<usize>,
     ended: bool,
+    /// Whether it answers a repeated send, whose caller may have missed what the first one began.
+    pub(crate) joined: bool,
     /// The count of open streams, and the span of the call.
     held: Option<(Gauge, tracing::Span)>,
 }
@@ -79,6 +81,7 @@ impl EventStream {
             until,
             history_length,
             ended: false,
+            joined: false,
             held: None,
         }
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use a2a::client::{Call, Error, Next, interceptor_fn};
 use a2a::prelude::*;
 use a2a::server::auth::ApiKeys;
+use a2a::types::Version;
 use futures_util::future::join_all;
 
 use crate::support::*;
@@ -83,4 +84,24 @@ async fn without_the_header_only_an_authenticated_callers_same_message_is_merged
     assert_eq!(text(&ada, &message.clone().part("same id, other content")).await, "3");
     tokio::time::advance(Duration::from_hours(25)).await;
     assert_eq!(text(&ada, &message).await, "4");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repeat_that_joins_midway_gets_the_earlier_chunks_in_every_version() {
+    for version in [Version::V0_1, Version::V0_3, Version::V1_0] {
+        let server = builder(a2a_testbed::Script).build().unwrap();
+        let same_key = interceptor_fn(async |mut call: Call, next: Next| {
+            call.headers.insert("idempotency-key", "k".parse().unwrap());
+            next.run(call).await
+        });
+        let client = Client::builder().version(version).interceptor(same_key);
+        let (agent, message) = (a2a::test::connect(&server, client), Message::user("count:5:10"));
+        let mut cut = agent.stream(message.clone()).await.unwrap();
+        assert_eq!(
+            [cut.next_text().await.unwrap().unwrap(), cut.next_text().await.unwrap().unwrap()],
+            ["0 ", "1 "]
+        );
+        let events = drain(&mut agent.stream(message).await.unwrap()).await;
+        assert_eq!(streamed_text(&events), "0 1 2 3 4 ", "{version}");
+    }
 }

@@ -26,7 +26,8 @@ pub struct Frame<'a> {
 }
 
 impl EventWriter {
-    /// A writer for the stream that answers `op`.
+    /// A writer for the stream that answers `op`. A repeated send that joins its task
+    /// midway counts as a subscription.
     pub fn new(dialect: Dialect, op: Op) -> Self {
         Self { dialect, op, indexes: HashMap::new() }
     }

@@ -36,7 +36,9 @@ impl Auditor {
     pub(super) async fn check(&self, story: Story) -> Ending {
         let task = self.settled(&story).await;
         if let Err(fault) = judge(&story, task.as_ref(), self.kills) {
-            panic!("{fault}\n{story:?}\n{task:?}");
+            let stored =
+                task.map(|task| (task.id.clone(), task.history.len(), result(&task), task.status));
+            panic!("{fault}\n{story:?}\n{stored:?}");
         }
         Ending(story.plot, task.map(|task| (task.id.clone(), task.state(), result(&task).len())))
     }

@@ -1,4 +1,4 @@
-//! Runs the examples that no test runs. `cargo test` has built them.
+//! Runs the examples that no test runs, after `cargo test`.
 
 use std::net::TcpListener;
 use std::process::Command;
@@ -6,7 +6,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::process::{Served, free_port, output, root, succeed, target};
+use crate::postgres::Postgres;
+use crate::process::{Served, cargo, free_port, output, root, succeed, target};
 use crate::workspace::packages;
 
 const RUN_HERE: [&str; 6] =
@@ -16,13 +17,23 @@ fn example(name: &str) -> Command {
     Command::new(target().join("debug/examples").join(name))
 }
 
+/// Runs it on each store.
+fn production() -> Result<()> {
+    succeed(example("production").env_remove("DATABASE_URL"))?;
+    let postgres = Postgres::start()?;
+    succeed(example("production").env("DATABASE_URL", postgres.url()))
+}
+
 pub(crate) fn run() -> Result<()> {
     for target in packages()?.into_iter().flat_map(|package| package.targets) {
         let runs = target.test || RUN_HERE.contains(&&*target.name);
         ensure!(runs || target.kind != ["example"], "nothing runs the example {}", target.name);
     }
-    // It starts copies of itself.
+    // Of an example that has tests, `cargo test` builds only those.
+    succeed(&mut cargo("build --workspace --example blog_pipeline --example production"))?;
+    // These start copies of themselves.
     succeed(&mut example("durable"))?;
+    production()?;
     let folder = TempDir::with_prefix("a2a-example-")?;
     let mut pipeline = example("blog_pipeline");
     succeed(

@@ -11,10 +11,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
+/// Each client, and the scopes that it is granted.
+pub(crate) type Clients = &'static [(&'static str, &'static str)];
+
 pub(crate) const AUDIENCE: &str = "notary";
 const LIFETIME_SECONDS: u64 = 300;
-/// Each client, and the scopes that it is granted.
-const CLIENTS: [(&str, &str); 3] = [
+const CLIENTS: Clients = &[
     ("ada", "notary.read notary.write"),
     ("bob", "notary.read notary.write"),
     ("eve", "notary.read"),
@@ -25,22 +27,24 @@ pub(crate) fn secret_of(client: &str) -> String {
     format!("example-secret-of-{client}")
 }
 
-fn token(issuer: &str, key: &SigningKey, headers: &HeaderMap) -> Option<String> {
+/// The client that a request's secret proves, and its scopes.
+fn authenticate(clients: Clients, headers: &HeaderMap) -> Option<(&'static str, &'static str)> {
     let given = headers.get(AUTHORIZATION)?.to_str().ok()?.strip_prefix("Basic ")?;
-    let (client, scope) = CLIENTS.into_iter().find(|(client, _)| {
+    clients.iter().copied().find(|(client, _)| {
         given == BASE64_STANDARD.encode(format!("{client}:{}", secret_of(client)))
-    })?;
-    let exp = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs() + LIFETIME_SECONDS;
-    let claims = json!({"iss": issuer, "aud": AUDIENCE, "sub": client, "scope": scope, "exp": exp});
-    Some(key.sign_jwt(&claims.into()))
+    })
 }
 
-/// Gives the issuer's URL.
+/// Starts the notary's issuer, and gives its URL.
 pub(crate) async fn start() -> Result<String> {
+    start_for(AUDIENCE, CLIENTS).await
+}
+
+/// Starts an issuer of tokens for this audience, and gives its URL.
+pub(crate) async fn start_for(audience: &'static str, clients: Clients) -> Result<String> {
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let url = format!("http://{}", listener.local_addr()?);
-    let key =
-        std::sync::Arc::new(SigningKey::from_pem(rcgen::KeyPair::generate()?.serialize_pem())?);
+    let key = SigningKey::from_pem(rcgen::KeyPair::generate()?.serialize_pem())?;
     let keys: Value = key.jwks().parse()?;
     let discovery = json!({
         "issuer": url,
@@ -49,7 +53,14 @@ pub(crate) async fn start() -> Result<String> {
         "token_endpoint_auth_methods_supported": ["client_secret_basic"],
     });
     let issuer = url.clone();
-    let grant = async move |headers: HeaderMap| match token(&issuer, &key, &headers) {
+    let token = move |headers: &HeaderMap| {
+        let (client, scope) = authenticate(clients, headers)?;
+        let exp = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs() + LIFETIME_SECONDS;
+        let claims =
+            json!({"iss": issuer, "aud": audience, "sub": client, "scope": scope, "exp": exp});
+        Some(key.sign_jwt(&claims.into()))
+    };
+    let grant = async move |headers: HeaderMap| match token(&headers) {
         Some(token) => {
             let granted = json!({"access_token": token, "token_type": "Bearer", "expires_in": LIFETIME_SECONDS});
             (StatusCode::OK, Json(granted))

@@ -20,8 +20,7 @@ impl Agent for Illustrator {
         let text = turn.text();
         // The answer starts a new turn, which knows only what this one saved.
         let Some(subject) = turn.checkpoint::<Subject>()? else {
-            turn.save(&subject_of(&text)).await?;
-            return Ok(Outcome::ask(QUESTION));
+            return Ok(Outcome::ask(QUESTION).save(&subject_of(&text))?);
         };
         let Some(style) = Style::named(&text) else {
             return Ok(Outcome::ask(format!("I do not know {:?}. {QUESTION}", text.trim())));

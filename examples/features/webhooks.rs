@@ -7,7 +7,7 @@ use std::time::Duration;
 use a2a::client::webhooks::{Proof, Receiver};
 use a2a::prelude::*;
 use a2a::server::Webhooks;
-use a2a::types::jws::{KeySet, SigningKey};
+use a2a::types::jws::SigningKey;
 use a2a::types::{SendMessageRequest, Webhook};
 use anyhow::{Context, Result, ensure};
 use axum::{Router, http::StatusCode};
@@ -37,11 +37,9 @@ fn bakery() -> Result<Server> {
 async fn main() -> Result<()> {
     let url = loopback::serve(bakery()?).await?;
 
-    // A proxy from the environment could not reach this machine's loopback.
-    let http = reqwest::Client::builder().no_proxy().build()?;
-    let keys = http.get(format!("{url}/.well-known/jwks.json")).send().await?.error_for_status()?;
+    let keys = Client::connect(&url).await?.webhook_keys().await?;
     // The signature shows who sent an event, and the token that it was meant for us.
-    let proof = Proof::signature(KeySet::from_jwks(&keys.text().await?)?).and_token(TOKEN);
+    let proof = Proof::signature(keys).and_token(TOKEN);
     let (receiver, mut events) = Receiver::new(proof);
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let hook = format!("http://{}/hook", listener.local_addr()?);
@@ -49,6 +47,8 @@ async fn main() -> Result<()> {
         axum::serve(listener, Router::new().route_service("/hook", receiver)).into_future(),
     );
 
+    // A proxy from the environment could not reach this machine's loopback.
+    let http = reqwest::Client::builder().no_proxy().build()?;
     let unsigned = http.post(&hook).header("x-a2a-notification-token", TOKEN).body("{}");
     let refused = unsigned.send().await?.status();
     ensure!(refused == StatusCode::UNAUTHORIZED, "an unsigned request got {refused}");

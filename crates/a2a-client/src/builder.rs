@@ -143,10 +143,10 @@ impl ClientBuilder {
         Self { cache: Cache::default(), ..self }
     }
 
-    /// Uses your own reqwest client. Build it with `redirect::Policy::none()`: redirects are then
-    /// followed here, where credentials are kept from other origins.
+    /// Uses your own reqwest client, which must be built with `redirect::Policy::none()`. Redirects
+    /// are then followed here, where credentials are kept from other origins.
     pub fn http_client(mut self, client: reqwest::Client) -> Self {
-        self.stack.own = Some(Http::reqwest(move |_| Ok(client.clone())));
+        self.stack.own = Some(Http::given(client));
         Self { cache: Cache::default(), ..self }
     }
 

@@ -1,6 +1,6 @@
 //! The result of a turn.
 
-use a2a_types::{ContextId, Event, Message, Task, TaskState};
+use a2a_types::{ContextId, Event, Message, Task, TaskId, TaskState};
 
 use crate::{Client, Error};
 
@@ -43,6 +43,11 @@ impl Reply {
     /// The task, unless the agent replied directly.
     pub fn task(&self) -> Option<&Task> {
         if let Outcome::Task(task) = &self.result { Some(task) } else { None }
+    }
+
+    /// The task's id, unless the agent replied directly.
+    pub fn task_id(&self) -> Option<&TaskId> {
+        self.task().map(|task| &task.id)
     }
 
     /// The task's newest artifact with this name.

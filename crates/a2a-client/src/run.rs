@@ -82,6 +82,9 @@ impl Run {
     ///
     /// That is the text of this turn's artifacts, with a line break between two artifacts. If they
     /// have none, it is the message that the turn ends with. A task that ends badly is an error.
+    ///
+    /// If an artifact is replaced, as by a rerun, text that comes again is left out. Once it says
+    /// something else, it is given again from its beginning, on a new line.
     pub async fn next_text(&mut self) -> Result<Option<String>, Error> {
         while !self.is_paused_or_over()
             && let Some(event) = self.next().await.transpose()?

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use a2a_types::dialect::Dialect;
 use a2a_types::jws::KeySet;
-use a2a_types::{Event, Op, Response, Secret, Timestamp, header, read_json};
+use a2a_types::{Event, Op, Response, Secret, Timestamp, WEBHOOK_KEYS_PATH, header, read_json};
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, Method, Request, StatusCode};
@@ -17,13 +17,33 @@ use http_body_util::{BodyExt, Empty};
 use sha2::{Digest, Sha256};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::{BoxError, Error, Limits};
+use crate::http::{refusal, within};
+use crate::{BoxError, Client, Error, Limits};
 
 /// A request whose time is further from this clock's is refused, in seconds.
 const FRESH: u64 = 300;
 
 /// Repeats are recognised among at least this many requests.
 const REMEMBERED: usize = 50_000;
+
+impl Client {
+    /// The public keys that an agent of this SDK signs its webhooks with, for [`Proof::signature`].
+    pub async fn webhook_keys(&self) -> Result<KeySet, Error> {
+        let (mut url, limits) = (self.target.url.clone(), &self.target.limits);
+        url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), WEBHOOK_KEYS_PATH));
+        url.set_query(None);
+        let (version, headers, body) = Default::default();
+        let request = crate::http::Request { method: Method::GET, url, version, headers, body };
+        let (response, _) =
+            within(Some(limits.idle_timeout), self.target.http.send(request)).await?;
+        let (head, body) = response.into_parts();
+        let body = crate::http::read(body, limits.card_bytes, limits.idle_timeout).await?;
+        if !head.status.is_success() {
+            return Err(refusal(head.status, &head.headers, &body, None));
+        }
+        KeySet::from_jwks(&String::from_utf8_lossy(&body)).map_err(Error::invalid)
+    }
+}
 
 /// What a request must prove. It must pass every check that is set.
 #[derive(Clone, Debug)]
@@ -34,7 +54,8 @@ pub struct Proof {
 }
 
 impl Proof {
-    /// The `token` that you gave the webhook.
+    /// The secret that you gave the webhook: as its `token`, or as the `credentials` of its
+    /// `authentication`, which is all that an agent of protocol 1.0 has to send.
     pub fn token(token: impl Into<Secret>) -> Self {
         Self { token: Some(token.into()), keys: None }
     }
@@ -53,11 +74,17 @@ impl Proof {
     /// Whether the headers are worth reading a body for. Hashes are compared, so that the time
     /// taken says nothing of the token.
     fn admits(&self, headers: &HeaderMap) -> bool {
-        let given = headers
-            .get(header::WEBHOOK_TOKEN)
-            .filter(|given| !given.is_empty())
-            .map(Sha256::digest);
-        self.token.as_ref().is_none_or(|token| given == Some(Sha256::digest(token.expose())))
+        let credentials =
+            text(headers, "authorization").and_then(|value| Some(value.split_once(' ')?.1));
+        let given = [
+            headers.get(header::WEBHOOK_TOKEN).map(|token| token.as_bytes()),
+            credentials.map(str::as_bytes),
+        ];
+        let mut given =
+            given.into_iter().flatten().filter(|given| !given.is_empty()).map(Sha256::digest);
+        self.token
+            .as_ref()
+            .is_none_or(|token| given.any(|given| given == Sha256::digest(token.expose())))
             && (self.keys.is_none() || signature(headers).is_some())
     }
 

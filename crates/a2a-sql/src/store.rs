@@ -49,6 +49,11 @@ pub enum OpenError {
         /// The newest that this release knows.
         supported: usize,
     },
+    /// An SQLite URL names no file, or has options.
+    #[error(
+        "an SQLite URL is sqlite:PATH, with no options; for tasks in memory, use the memory store"
+    )]
+    NoFile,
     /// The database could not be reached, or refused.
     #[error("cannot open the task store: {0}")]
     Database(#[from] sqlx::Error),
@@ -61,7 +66,14 @@ impl SqlStore {
         match url.split_once(':') {
             #[cfg(feature = "sqlite")]
             Some(("sqlite", path)) => {
-                Self::sqlite(path.strip_prefix("//").unwrap_or(path), agent).await
+                // URLs that are written for sqlx say this, which is what happens anyway.
+                let path = path.strip_suffix("?mode=rwc").unwrap_or(path);
+                match path.strip_prefix("//").unwrap_or(path) {
+                    path if path.is_empty() || path.contains(":memory:") || path.contains('?') => {
+                        Err(OpenError::NoFile)
+                    }
+                    path => Self::sqlite(path, agent).await,
+                }
             }
             #[cfg(feature = "postgres")]
             Some(("postgres" | "postgresql", _)) => {

@@ -93,7 +93,24 @@ operations! {
     ExtendedCard(ExtendedCardRequest) = "GetExtendedAgentCard",
 }
 
+/// Lets one operation stand where several may.
+impl IntoIterator for Op {
+    type Item = Self;
+    type IntoIter = std::iter::Once<Self>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        std::iter::once(self)
+    }
+}
+
 impl Op {
+    /// The operations that read tasks. A stream needs the first two to get over a broken connection.
+    pub const READS: [Self; 3] = [Self::Get, Self::Subscribe, Self::List];
+
+    /// The operations on webhooks.
+    pub const WEBHOOKS: [Self; 4] =
+        [Self::CreateWebhook, Self::GetWebhook, Self::ListWebhooks, Self::DeleteWebhook];
+
     /// Whether it is answered with a stream.
     pub fn streams(self) -> bool {
         matches!(self, Self::Stream | Self::Subscribe)

@@ -113,3 +113,6 @@ record! {
         pub next_page_token: String = "nextPageToken",
     }
 }
+
+/// Where an agent of this SDK has the public keys that sign its webhooks, below its URL.
+pub const WEBHOOK_KEYS_PATH: &str = "/.well-known/jwks.json";

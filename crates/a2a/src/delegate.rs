@@ -8,8 +8,7 @@
 //! async fn front_desk(turn: Turn, painter: Client) -> Result<Outcome, AgentError> {
 //!     let mut painting: Delegation = turn.checkpoint()?.unwrap_or_default();
 //!     let reply = painting.relay(&turn, &painter, format!("Paint {}", turn.text())).await?;
-//!     turn.save(&painting).await?;
-//!     Ok(outcome(&reply))
+//!     Ok(outcome(&reply).save(&painting)?)
 //! }
 //! ```
 

@@ -9,7 +9,7 @@ use a2a::client::{Credentials, Error, OAuthClient, Retry};
 use a2a::prelude::*;
 use a2a::server::auth::{AuthLayer, Oidc, Principal, Scopes};
 use a2a::types::Op;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use tokio::net::TcpListener;
 
 const CALLS_A_MINUTE: u64 = 5;
@@ -21,7 +21,7 @@ async fn start_notary(issuer: &str) -> Result<String> {
         turn.add_artifact(Artifact::new("deed", format!("{caller} said: {}", turn.text()))).await?;
         Ok(Outcome::done())
     });
-    let oidc = Oidc::discover(issuer, issuer::AUDIENCE).await.map_err(|error| anyhow!(error))?;
+    let oidc = Oidc::discover(issuer, issuer::AUDIENCE).await?;
     let server = Server::builder(
         AgentCard::new("Notary", "Records who said what"),
         notary,

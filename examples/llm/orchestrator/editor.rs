@@ -42,8 +42,7 @@ impl Agent for Editor {
             match progress.printing.relay(&turn, printer, &slogan).await {
                 Ok(reply) if reply.state() != TaskState::Failed => {
                     progress.printer = Some(name.clone());
-                    turn.save(&progress).await?;
-                    return Ok(outcome(&reply));
+                    return Ok(outcome(&reply).save(&progress)?);
                 }
                 _ => turn.progress(format!("{name} failed")).await?,
             }

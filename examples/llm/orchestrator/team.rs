@@ -39,8 +39,7 @@ fn reviewer(note: &'static str, objects: fn(&str) -> bool) -> impl Agent {
 
 async fn print(turn: Turn) -> Result<Outcome, AgentError> {
     let Some(slogan) = turn.checkpoint::<String>()? else {
-        turn.save(&turn.text()).await?;
-        return Ok(Outcome::ask("What shall I print it on?"));
+        return Ok(Outcome::ask("What shall I print it on?").save(&turn.text())?);
     };
     turn.add_artifact(Artifact::new("print", format!("{} that says: {slogan}", turn.text())))
         .await?;

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use a2a::prelude::*;
-use a2a::types::Role;
 
 /// Stands in for a model.
 pub(crate) fn story(hero: &str) -> [String; 3] {
@@ -52,13 +51,10 @@ impl Reviewer {
 
 impl Agent for Reviewer {
     async fn run(&self, turn: Turn) -> Result<Outcome, AgentError> {
-        // The history tells the turns apart. A checkpoint could not: a rerun of the first turn
-        // would find it too, and take the text for the title.
-        let mut said = turn.task().history.iter().filter(|message| message.role == Role::User);
-        let (Some(text), Some(title)) = (said.next(), said.next()) else {
-            return Ok(Outcome::ask("What is its title?"));
+        let Some(text) = turn.checkpoint::<String>()? else {
+            return Ok(Outcome::ask("What is its title?").save(&turn.text())?);
         };
-        let post = format!("# {}\n\n{}", title.text(), text.text());
+        let post = format!("# {}\n\n{text}", turn.text());
         turn.add_artifact(Artifact::new("post", post)).await?;
         Ok(Outcome::done())
     }

@@ -11,7 +11,7 @@ use a2a::server::auth::{Oidc, Scopes};
 use a2a::sql::SqlStore;
 use a2a::timestamp::TimestampExtension;
 use a2a::types::Op;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
 use axum::{Router, routing::get};
 use tokio::net::TcpListener;
@@ -23,60 +23,55 @@ pub(crate) use self::settings::Settings;
 /// The `aud` of the tokens that this application takes.
 pub(crate) const AUDIENCE: &str = "studio";
 
-/// Whoever streams needs `studio.read` too, since a broken stream resumes by subscribing.
+/// An operation that is not named here is refused.
 fn permissions() -> Scopes {
-    Scopes::all("studio.read")
+    Scopes::new()
+        .require(Op::READS, "studio.read")
         .require(Op::Send, "studio.send")
         .require(Op::Cancel, "studio.cancel")
-        .require(Op::CreateWebhook, "studio.webhooks")
-        .require(Op::GetWebhook, "studio.webhooks")
-        .require(Op::ListWebhooks, "studio.webhooks")
-        .require(Op::DeleteWebhook, "studio.webhooks")
+        .require(Op::WEBHOOKS, "studio.webhooks")
 }
 
-/// The routes, and the agents' servers, which must be shut down with them.
 struct App {
-    router: Router,
-    servers: Vec<Server>,
+    settings: Settings,
+    store: SqlStore,
+    oidc: Oidc,
 }
 
 impl App {
-    fn new(settings: &Settings, store: &SqlStore, oidc: &Oidc) -> Result<Self> {
-        let router = Router::new().route("/health", get(async || "ok"));
-        let writer = Writer { replica: settings.replica.clone() };
-        Self { router, servers: Vec::new() }
-            .mount("writer", Writer::card(), writer, settings, store, oidc)?
-            .mount("reviewer", Reviewer::card(), Reviewer, settings, store, oidc)?
-            .mount("counter", Counter::card(), Counter, settings, store, oidc)
+    /// The routes, and the agents' servers, which must be shut down with them.
+    fn routes(&self) -> Result<(Router, Vec<Server>)> {
+        let writer = Writer { replica: self.settings.replica.clone() };
+        let (mut router, mut servers) =
+            (Router::new().route("/health", get(async || "ok")), Vec::new());
+        for (path, server) in [
+            self.agent("writer", Writer::card(), writer)?,
+            self.agent("reviewer", Reviewer::card(), Reviewer)?,
+            self.agent("counter", Counter::card(), Counter)?,
+        ] {
+            router = router.nest_service(&path, server.clone());
+            servers.push(server);
+        }
+        Ok((router, servers))
     }
 
-    fn mount(
-        mut self,
-        name: &str,
-        card: AgentCard,
-        agent: impl Agent,
-        settings: &Settings,
-        store: &SqlStore,
-        oidc: &Oidc,
-    ) -> Result<Self> {
-        let path = format!("/agents/{name}");
+    /// An agent's path, and its server.
+    fn agent(&self, name: &str, card: AgentCard, agent: impl Agent) -> Result<(String, Server)> {
+        let (settings, path) = (&self.settings, format!("/agents/{name}"));
         let mut webhooks = Webhooks::signed(settings.webhook_key.clone());
         if let Some(network) = &settings.webhook_network {
             webhooks = webhooks.allow(network);
         }
-        let server = Server::builder(card, agent, store.for_agent(name))
+        let server = Server::builder(card, agent, self.store.for_agent(name))
             .public_url(format!("{}{path}", settings.public_url))
-            .auth(oidc.clone())
+            .auth(self.oidc.clone())
             .policy(permissions())
             .webhooks(webhooks)
             .extension(TimestampExtension::new())
             // When a replica dies, another runs its turns again from their checkpoints.
             .reruns(2)
-            .limits(|limits| limits.lease = settings.lease.unwrap_or(limits.lease))
-            .build()?;
-        self.router = self.router.nest_service(&path, server.clone());
-        self.servers.push(server);
-        Ok(self)
+            .limits(|limits| limits.lease = settings.lease.unwrap_or(limits.lease));
+        Ok((path, server.build()?))
     }
 }
 
@@ -88,8 +83,8 @@ pub(crate) async fn serve(
 ) -> Result<()> {
     let store = SqlStore::open(&settings.database_url, "studio").await;
     let store = store.context("cannot open DATABASE_URL")?;
-    let oidc = Oidc::discover(&settings.issuer, AUDIENCE).await.map_err(|error| anyhow!(error))?;
-    let App { router, servers } = App::new(&settings, &store, &oidc)?;
+    let oidc = Oidc::discover(&settings.issuer, AUDIENCE).await?;
+    let (router, servers) = App { settings, store, oidc }.routes()?;
 
     // Otherwise a stream's small chunks wait for each other's acknowledgements.
     let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));

@@ -21,16 +21,16 @@ async fn reviewer(folder: &TempDir, scope: &str) -> Result<Client> {
         webhook_network: None,
         lease: None,
     };
-    let keys = KeySet::from_jwks(&key.jwks().to_string())?;
-    let oidc = Oidc::with_keys(&settings.issuer, AUDIENCE, keys);
+    let oidc = Oidc::with_keys(&settings.issuer, AUDIENCE, KeySet::from(&key));
     let store = SqlStore::open(&settings.database_url, "studio").await?;
-    let app = App::new(&settings, &store, &oidc)?;
+    let app = App { settings, store, oidc };
+    let ((router, _), settings) = (app.routes()?, app.settings);
 
     let exp = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() + 300;
     let claims =
         json!({"iss": settings.issuer, "aud": AUDIENCE, "sub": "ada", "scope": scope, "exp": exp});
     let credentials = Credentials::new().bearer(key.sign_jwt(&claims.into()));
-    let builder = Client::builder().service(app.router).credentials(credentials);
+    let builder = Client::builder().service(router).credentials(credentials);
     Ok(builder.connect(format!("{}/agents/reviewer", settings.public_url)).await?)
 }
 
@@ -47,7 +47,7 @@ async fn a_caller_who_may_send_may_not_cancel() -> Result<()> {
     let folder = TempDir::new()?;
     let reviewer = reviewer(&folder, "studio.read studio.send").await?;
     let asked = reviewer.send("It rained.").await?;
-    let refusal = reviewer.cancel(asked.task().unwrap().id.clone()).await.unwrap_err();
+    let refusal = reviewer.cancel(asked.task_id().unwrap()).await.unwrap_err();
     assert_eq!(refusal.kind(), Some(ErrorKind::PermissionDenied));
     Ok(())
 }

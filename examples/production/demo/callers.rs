@@ -59,25 +59,19 @@ impl Callers {
     }
 
     async fn stream_through_a_crash(&self, replicas: &mut Vec<Replica>) -> Result<String> {
-        let (webhook, called_back) = inbox::open(&self.url_of("writer")).await?;
         let writer = self.sign_in("ada", "writer").await?;
+        let (webhook, called_back) = inbox::open(&writer).await?;
         let mut run = writer.stream(SendMessageRequest::new(HERO).webhook(webhook)).await?;
 
-        // The run reconnects by itself. A rerun takes the artifact back to its checkpoint, so
-        // follow the task's text, and print only what goes beyond the part already printed.
+        // The run reconnects by itself, so a caller needs no more than this loop.
         let (mut heard, mut killed) = (String::new(), false);
-        while run.next().await.transpose()?.is_some() {
-            let task = run.task().context("no task")?;
-            let text = task.artifact("story").map(Artifact::text).unwrap_or_default();
-            // This writer repeats itself exactly. A model would not: redraw its text instead.
-            if let Some(news) = text.strip_prefix(&heard) {
-                print!("{news}");
-                std::io::stdout().flush()?;
-                heard = text;
-            }
+        while let Some(text) = run.next_text().await? {
+            print!("{text}");
+            std::io::stdout().flush()?;
+            heard += &text;
             // Mid-line, so the caller has words that are past the writer's checkpoint.
             if heard.contains("Halfway over") && !std::mem::replace(&mut killed, true) {
-                kill_its_replica(task, replicas).await?;
+                kill_its_replica(run.task().context("no task")?, replicas).await?;
             }
         }
         let story = story(HERO).concat();

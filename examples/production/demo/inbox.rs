@@ -2,7 +2,6 @@
 
 use a2a::client::webhooks::{Proof, Receiver};
 use a2a::prelude::*;
-use a2a::types::jws::KeySet;
 use a2a::types::{Fold, Webhook};
 use anyhow::{Context, Result, bail, ensure};
 use axum::{Router, http::StatusCode};
@@ -13,9 +12,8 @@ use tokio::task::JoinHandle;
 const TOKEN: &str = "example-webhook-token";
 
 /// Gives a webhook for one task of this agent, and that task as the webhook's events leave it.
-pub(super) async fn open(agent_url: &str) -> Result<(Webhook, JoinHandle<Result<Task>>)> {
-    let keys = super::fetch(&format!("{agent_url}/.well-known/jwks.json")).await?;
-    let proof = Proof::signature(KeySet::from_jwks(&keys)?).and_token(TOKEN);
+pub(super) async fn open(agent: &Client) -> Result<(Webhook, JoinHandle<Result<Task>>)> {
+    let proof = Proof::signature(agent.webhook_keys().await?).and_token(TOKEN);
     let (receiver, mut events) = Receiver::new(proof);
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let url = format!("http://{}/hook", listener.local_addr()?);

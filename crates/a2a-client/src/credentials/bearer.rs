@@ -6,7 +6,8 @@ use http::header::AUTHORIZATION;
 
 use crate::{Answer, Call, Error, Interceptor, Next};
 
-/// Sends a fixed token as `Authorization: Bearer`.
+/// Sends a fixed token as `Authorization: Bearer`, whatever the card says. To send only what a card
+/// asks for, use [`Credentials`](crate::Credentials).
 #[derive(Clone, Debug)]
 pub struct Bearer(Secret);
 

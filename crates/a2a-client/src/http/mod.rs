@@ -76,6 +76,17 @@ impl Http {
         })
     }
 
+    /// A caller's own client. One that follows redirects would take API keys along, and is refused.
+    pub(crate) fn given(client: reqwest::Client) -> Self {
+        // reqwest shows its policy nowhere else.
+        if format!("{client:?}").contains(&format!("{:?}", reqwest::redirect::Policy::none())) {
+            return Self::reqwest(move |_| Ok(client.clone()));
+        }
+        let problem =
+            "build the client for http_client with .redirect(reqwest::redirect::Policy::none())";
+        Self::new(move |_| Box::pin(std::future::ready(Err(Error::Config(problem.into())))))
+    }
+
     pub(crate) fn service<S, B>(service: S) -> Self
     where
         S: Service<

@@ -132,3 +132,18 @@ async fn a_redirect_takes_no_credential_of_the_http_stack_to_another_origin() {
     assert!(heard_the_secret(&first));
     assert!(!heard_the_secret(&second));
 }
+
+#[tokio::test]
+async fn a_reqwest_client_that_would_follow_redirects_itself_is_refused() {
+    let mock = Mock::new([sent(message("hi"))]);
+    let card = card(&mock.listen().await);
+    let send = async |http: reqwest::ClientBuilder| {
+        let builder =
+            Client::builder().header("x-key", SECRET).http_client(http.no_proxy().build().unwrap());
+        builder.from_card(card.clone()).unwrap().send("hi").await
+    };
+    assert!(matches!(send(reqwest::Client::builder()).await, Err(Error::Config(_))));
+    assert!(!heard_the_secret(&mock));
+    let careful = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    assert_eq!(send(careful).await.unwrap().text(), "hi");
+}

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use a2a_types::{Message, TaskState};
+use a2a_types::{Json, Message, TaskState};
+use serde::Serialize;
 
-use crate::BoxError;
+use crate::{BoxError, TurnError};
 
 /// How a turn ends. Text, a part, or a whole [`Message`] will do wherever a message is asked for.
 #[derive(Clone, Debug)]
@@ -12,12 +13,13 @@ use crate::BoxError;
 pub struct Outcome {
     pub(crate) state: TaskState,
     pub(crate) message: Option<Message>,
+    pub(crate) checkpoint: Option<Json>,
 }
 
 impl Outcome {
     /// The task is complete, and its artifacts are the result.
     pub fn done() -> Self {
-        Self { state: TaskState::Completed, message: None }
+        Self { state: TaskState::Completed, message: None, checkpoint: None }
     }
 
     /// Answers with a message. Before any update it is a direct reply, with no task, unless the
@@ -47,13 +49,19 @@ impl Outcome {
         Self::new(TaskState::Failed, reason)
     }
 
+    /// Stores a checkpoint in the same commit as this outcome. So a turn that finds it knows that
+    /// the question was asked, where a rerun may find one from [`Turn::save`](crate::Turn::save).
+    pub fn save(self, checkpoint: &(impl Serialize + ?Sized)) -> Result<Self, TurnError> {
+        Ok(Self { checkpoint: Some(Json::new(checkpoint)?), ..self })
+    }
+
     /// The state that the task ends the turn in.
     pub fn state(&self) -> TaskState {
         self.state
     }
 
     fn new(state: TaskState, message: impl Into<Message>) -> Self {
-        Self { state, message: Some(message.into()) }
+        Self { state, message: Some(message.into()), checkpoint: None }
     }
 }
 

@@ -104,7 +104,7 @@ impl Turn {
         Conversation(self)
     }
 
-    /// What was last given to [`save`](Self::save), by this turn or an earlier one of the task.
+    /// What was last given to [`save`](Self::save) or [`Outcome::save`](crate::Outcome::save), by this turn or an earlier one of the task.
     pub fn checkpoint<T: DeserializeOwned>(&self) -> Result<Option<T>, TurnError> {
         Ok(self.0.outbox.checkpoint().map(|json| json.parse()).transpose()?)
     }

@@ -42,7 +42,7 @@ pub struct Scopes {
 }
 
 impl Scopes {
-    /// Any authenticated caller may do anything, until [`require`](Self::require) says otherwise.
+    /// Nobody may do anything but what [`require`](Self::require) names.
     pub fn new() -> Self {
         Self::default()
     }
@@ -52,11 +52,12 @@ impl Scopes {
         Self { rules: vec![(None, scope.into())] }
     }
 
-    /// This operation needs this scope too. A rule for sending or streaming covers both, and one
-    /// for creating a webhook covers a webhook inside a send.
+    /// One operation, or several such as [`Op::READS`], need this scope too. A rule for sending or
+    /// streaming covers both, and one for creating a webhook covers a webhook inside a send.
     #[must_use]
-    pub fn require(mut self, op: Op, scope: impl Into<String>) -> Self {
-        self.rules.push((Some(op), scope.into()));
+    pub fn require(mut self, ops: impl IntoIterator<Item = Op>, scope: impl Into<String>) -> Self {
+        let scope = scope.into();
+        self.rules.extend(ops.into_iter().map(|op| (Some(op), scope.clone())));
         self
     }
 }
@@ -65,24 +66,22 @@ impl Policy for Scopes {
     async fn check(&self, call: &Call, operation: &Operation) -> Result<(), Error> {
         let principal =
             call.principal().ok_or_else(|| unauthenticated("this agent requires credentials"))?;
-        let covers = |op: Op| match (op, operation) {
-            (Op::Send | Op::Stream, Operation::Send(_) | Operation::Stream(_)) => true,
-            (Op::CreateWebhook, Operation::Send(send) | Operation::Stream(send)) => send
-                .configuration
-                .as_ref()
-                .is_some_and(|configuration| configuration.webhook.is_some()),
-            _ => op == operation.op(),
-        };
-        match self
-            .rules
-            .iter()
-            .find(|(op, scope)| op.is_none_or(covers) && !principal.has_scope(scope))
-        {
-            Some((_, scope)) => {
-                Err(forbidden(format!("{} needs the scope {scope}", operation.op().name())))
+        let has_webhook = matches!(operation, Operation::Send(send) | Operation::Stream(send)
+            if send.configuration.as_ref().is_some_and(|configuration| configuration.webhook.is_some()));
+        let as_send = |op| if op == Op::Stream { Op::Send } else { op };
+        for op in operation.op().into_iter().chain(has_webhook.then_some(Op::CreateWebhook)) {
+            let rules = self
+                .rules
+                .iter()
+                .filter(|(ruled, _)| ruled.is_none_or(|ruled| as_send(ruled) == as_send(op)));
+            if rules.clone().next().is_none() {
+                return Err(forbidden(format!("no scope permits {}", op.name())));
             }
-            None => Ok(()),
+            if let Some((_, scope)) = rules.clone().find(|(_, scope)| !principal.has_scope(scope)) {
+                return Err(forbidden(format!("{} needs the scope {scope}", op.name())));
+            }
         }
+        Ok(())
     }
 
     /// A token's requirement is listed with the scopes for everything, and then with the fewest.

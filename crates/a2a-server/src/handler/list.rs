@@ -5,7 +5,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use super::{Answer, Call, Handler};
-use crate::store::{JsonPage, Query, Record, Scope};
+use crate::store::{JsonPage, Page, Query, Record, Scope};
 
 impl Handler {
     pub(super) async fn list(
@@ -37,43 +37,39 @@ impl Handler {
         };
 
         let store = &self.0.runtime.store;
-        let empty_page = |last: Option<(i64, &TaskId)>, total: u64| ListTasksResponse {
+        let empty_page = |next_page_token, total: u64| ListTasksResponse {
             tasks: Vec::new(),
-            next_page_token: last.map(write_token).unwrap_or_default(),
+            next_page_token,
             page_size,
             total_size: total.try_into().unwrap_or(i32::MAX),
         };
         if call.takes_stored_json(request.history_length)
-            && let Some(JsonPage { mut tasks, total }) = store.list_json(&query)
+            && let Some(JsonPage { tasks, total }) = store.page_json(&query)
         {
-            let more = tasks.len() > size;
-            tasks.truncate(size);
-            let last = tasks.last().filter(|_| more).map(|((updated, id), _)| (*updated, id));
+            let (tasks, next) = cut(tasks, size);
             let page =
-                serde_json::to_string(&empty_page(last, total)).expect("pages always encode");
+                serde_json::to_string(&empty_page(next, total)).expect("pages always encode");
             let (before, after) = page.split_once("[]").expect("a page always lists its tasks");
-            let tasks = Vec::from_iter(tasks.iter().map(|(_, json)| json.as_str())).join(",");
-            return Ok(Answer::Json([before, "[", &tasks, "]", after].concat()));
+            return Ok(Answer::Json([before, "[", &tasks.join(","), "]", after].concat()));
         }
 
-        let mut page = store.list(&query).await?;
-        let more = page.records.len() > size;
-        page.records.truncate(size);
-        let last_updated = page.records.last().map(|record| record.head.updated).filter(|_| more);
-        let mut tasks: Vec<_> = page.records.into_iter().map(Record::into_task).collect();
-        for task in &mut tasks {
+        let Page { records, total } = store.list(&query).await?;
+        let shown = |record: Record| {
+            let (updated, mut task) = (record.head.updated, record.into_task());
             task.trim_history(call.history_length(request.history_length).unwrap_or(usize::MAX));
-            if !request.include_artifacts {
-                task.artifacts.clear();
-            }
-        }
-        let page = empty_page(last_updated.zip(tasks.last().map(|task| &task.id)), page.total);
-        Ok(Answer::One(Response::Tasks(ListTasksResponse { tasks, ..page })))
+            task.artifacts.retain(|_| request.include_artifacts);
+            ((updated, task.id.clone()), task)
+        };
+        let (tasks, next) = cut(records.into_iter().map(shown).collect(), size);
+        Ok(Answer::One(Response::Tasks(ListTasksResponse { tasks, ..empty_page(next, total) })))
     }
 }
 
-fn write_token((updated, id): (i64, &TaskId)) -> String {
-    URL_SAFE_NO_PAD.encode(format!("{updated} {id}"))
+/// The first `size` tasks and, if there are more, the token for those.
+fn cut<T>(found: Vec<((i64, TaskId), T)>, size: usize) -> (Vec<T>, String) {
+    let last = found.get(size - 1).filter(|_| found.len() > size);
+    let token = last.map(|((updated, id), _)| URL_SAFE_NO_PAD.encode(format!("{updated} {id}")));
+    (found.into_iter().take(size).map(|(_, task)| task).collect(), token.unwrap_or_default())
 }
 
 fn read_token(token: &str) -> Result<(i64, TaskId), Error> {

@@ -115,7 +115,7 @@ impl Handler {
                 return self.send(call, scope, operation).await;
             }
             Operation::Get(request) if call.takes_stored_json(request.history_length) => {
-                if let Some(json) = runtime.store.read_json(&scope.key(&request.id)) {
+                if let Some(json) = runtime.store.task_json(&scope.key(&request.id)) {
                     return Ok(Answer::Json(json));
                 }
             }

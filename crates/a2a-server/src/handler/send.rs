@@ -29,8 +29,10 @@ impl Handler {
             return Ok(Answer::Stream(events.until(turn_end(call.version))));
         }
         // A short turn has ended by now.
-        if call.takes_stored_json(history_length)
-            && let Some(task) = self.0.runtime.store.read_json(events.key())
+        if awaited
+            && call.takes_stored_json(history_length)
+            && events.has_finished()
+            && let Some(task) = self.0.runtime.store.task_json(events.key())
         {
             return Ok(Answer::Json([r#"{"task":"#, &task, "}"].concat()));
         }

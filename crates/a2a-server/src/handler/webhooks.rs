@@ -56,6 +56,11 @@ impl Handler {
         Ok(scope.key(id))
     }
 
+    fn webhook_key(&self, scope: &Scope, request: &WebhookRequest) -> Result<TaskKey, Error> {
+        let key = self.task_key(scope, &request.task_id)?;
+        validate::required("id", &request.id).map(|()| key)
+    }
+
     pub(super) async fn create_webhook(
         &self,
         call: &Call,
@@ -74,7 +79,7 @@ impl Handler {
         scope: &Scope,
         request: WebhookRequest,
     ) -> Result<Webhook, Error> {
-        let all = self.0.runtime.webhooks(&self.task_key(scope, &request.task_id)?).await?;
+        let all = self.0.runtime.webhooks(&self.webhook_key(scope, &request)?).await?;
         // Before 1.0, a request need not say which.
         let any = || {
             all.first().filter(|_| call.version < Version::V1_0 && request.id == DEFAULT_WEBHOOK)
@@ -109,6 +114,6 @@ impl Handler {
         scope: &Scope,
         request: WebhookRequest,
     ) -> Result<(), Error> {
-        self.0.runtime.delete_webhook(self.task_key(scope, &request.task_id)?, request.id).await
+        self.0.runtime.delete_webhook(self.webhook_key(scope, &request)?, request.id).await
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use a2a_types::{AgentCard, Error, ErrorKind, Version};
+use a2a_types::{AgentCard, Error, ErrorKind, Version, WEBHOOK_KEYS_PATH};
 use bytes::Bytes;
 use http::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, VARY};
 use http::request::Parts;
@@ -13,12 +13,9 @@ use super::{Body, Origin};
 use crate::handler::{Core, declared_version};
 use crate::store::digest;
 
-/// Where the keys that sign webhooks are.
-const JWKS_PATH: &str = "/.well-known/jwks.json";
-
 /// If this asks for a card or for public keys, the part of the path before that well-known name.
 pub(crate) fn card_request<'a>(method: &Method, path: &'a str) -> Option<&'a str> {
-    let names = [AgentCard::PATH, AgentCard::OLDER_PATH, JWKS_PATH];
+    let names = [AgentCard::PATH, AgentCard::OLDER_PATH, WEBHOOK_KEYS_PATH];
     matches!(*method, Method::GET | Method::HEAD)
         .then(|| names.iter().find_map(|name| path.strip_suffix(name)))?
 }
@@ -33,7 +30,7 @@ impl CardEndpoint {
     }
 
     pub(crate) fn respond(&self, core: &Core, request: &Parts) -> Response<Body> {
-        if request.uri.path().ends_with(JWKS_PATH) {
+        if request.uri.path().ends_with(WEBHOOK_KEYS_PATH) {
             let none = || {
                 refuse(
                     request,

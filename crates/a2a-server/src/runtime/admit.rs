@@ -151,13 +151,17 @@ impl Runtime {
     }
 
     async fn create(self: &Arc<Self>, id: TaskId, mut admission: Box<Admission>) -> Admitted {
+        let (claim, webhook) = (admission.claim, admission.webhook.take());
         // A follow-up is let in all the same, since it may finish a task and so make room.
         if !self.store.has_room() {
-            return Err(Error::unavailable("the task store is at its limit with unfinished tasks"));
+            let repeat = Box::pin(self.join(&admission.scope, claim, webhook.as_deref())).await?;
+            let full =
+                || Error::unavailable("the task store is at its limit with unfinished tasks");
+            return Ok((repeat.ok_or_else(full)?, None));
         }
-        let (claim, webhook) = (admission.claim, admission.webhook.take());
         let mut start = self.first_turn(id, *admission);
         let Start { writer, opening, .. } = &mut *start;
+        writer.notes.webhook_pending = claim.is_some() && webhook.is_some();
         let events = EventStream::new(writer.feed.clone());
         if writer.head.visible || claim.is_some() {
             match writer
@@ -179,18 +183,36 @@ impl Runtime {
                 }
                 Err(error) => return Err(error.into()),
             }
-            if let Some(webhook) = &webhook
-                && let Err(error) =
-                    Box::pin(self.put_webhook(&writer.feed.key, webhook, 0, false)).await
-            {
-                // The task is stored and will not run, so it is left to be failed.
-                let attempt =
-                    writer.notes.live.as_ref().map(|live| (writer.feed.key.clone(), live.started));
-                crate::lock(&self.orphans).extend(attempt);
-                return Err(error);
+            if let Some(webhook) = &webhook {
+                Box::pin(self.first_webhook(writer, webhook)).await?;
             }
         }
         Ok((events, Some(start)))
+    }
+
+    /// Stores the webhook of a task that has just been stored.
+    async fn first_webhook(
+        self: &Arc<Self>,
+        writer: &mut Writer,
+        webhook: &Config,
+    ) -> Result<(), Error> {
+        if let Err(error) = self.put_webhook(&writer.feed.key, webhook, 0, false).await {
+            // The task is stored and will not run, so it is left to be failed.
+            let attempt =
+                writer.notes.live.as_ref().map(|live| (writer.feed.key.clone(), live.started));
+            crate::lock(&self.orphans).extend(attempt);
+            return Err(error);
+        }
+        // From here on, a repeat of the send does not bring back a webhook that was deleted.
+        if std::mem::take(&mut writer.notes.webhook_pending) {
+            writer.notes_changed = true;
+            match writer.append(Vec::new(), None).await {
+                // The turn finds out that it has been canceled.
+                Ok(_) | Err(StoreError::Conflict) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
     }
 
     /// A new task's turn, of which nothing is stored yet.
@@ -207,7 +229,12 @@ impl Runtime {
             feed: self.hub.feed(&TaskKey { scope, id: id.clone() }),
             seq: 0,
             head: Head { context_id: context_id.clone(), state, updated: at, visible: needs_task },
-            notes: Notes { turns, origin: admission.version, live: Some(live) },
+            notes: Notes {
+                turns,
+                origin: admission.version,
+                webhook_pending: false,
+                live: Some(live),
+            },
             notes_changed: true,
             driving: false,
             force: false,
@@ -279,7 +306,8 @@ impl Runtime {
         events.joined = true;
         // The first send may have been cut off between storing its task and its webhook.
         let key = &events.feed().key;
-        if let Some(webhook) = webhook.filter(|_| record.head.visible)
+        if let Some(webhook) = webhook
+            && Notes::read(&record.notes)?.webhook_pending
             && self.store.hooks(key).await?.is_empty()
         {
             self.put_webhook(key, webhook, 0, false).await?;

@@ -21,7 +21,11 @@ impl Runtime {
             let events = EventStream::new(self.hub.feed(key));
             let Some(record) = self.store.read(key, 0).await? else { return Ok(None) };
             let feed = events.feed();
-            if feed.following().is_none_or(|seq| seq < record.seq) {
+            // A turn here is about to pass on the very events that the store has just compacted.
+            let compacted = record.head.state.is_terminal() && record.events.len() == 1;
+            if feed.following().is_none_or(|seq| seq < record.seq)
+                && !(compacted && feed.is_driven())
+            {
                 feed.publish(
                     &record.events.as_slice().into(),
                     record.seq,

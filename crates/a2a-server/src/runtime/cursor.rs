@@ -125,6 +125,15 @@ impl EventStream {
         poll_fn(|cx| self.poll_entry(cx)).await
     }
 
+    /// Whether this is the unread stream of a new task, and its first turn has ended the task.
+    pub(crate) fn has_finished(&self) -> bool {
+        let links = std::iter::successors(self.link.0.get(), |(_, next)| next.0.get());
+        let events =
+            links.map_while(|(batch, _)| batch.as_ref().ok()).flat_map(|batch| &*batch.events);
+        let end = events.filter_map(Event::state).find(|state| state.ends_turn());
+        self.batch.is_none() && end.is_some_and(TaskState::is_terminal)
+    }
+
     /// The direct reply, or the task as it is when it pauses or ends or, if not `wait`, at once.
     pub(crate) fn result(&mut self, wait: bool) -> impl Future<Output = Result<Event, Error>> {
         self.until = Until::Pause;

@@ -221,6 +221,12 @@ impl Feed {
         passed
     }
 
+    /// Whether the last word on the task came from a turn on this replica that is still running.
+    pub(super) fn is_driven(&self) -> bool {
+        let state = lock(&self.state);
+        state.writer.is_some() && !state.fold.task().state().ends_turn()
+    }
+
     pub(super) fn wake_writer(&self) {
         lock(&self.state).writer.take().into_iter().for_each(Waker::wake);
     }

@@ -15,6 +15,9 @@ pub(crate) struct Notes {
     /// The protocol version that created the task.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) origin: Version,
+    /// Whether the webhook of the send that created the task may not have been stored.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) webhook_pending: bool,
     /// Dropped when the task ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) live: Option<Live>,

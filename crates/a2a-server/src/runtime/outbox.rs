@@ -68,6 +68,15 @@ pub(super) struct Pending {
 }
 
 impl State {
+    /// Returns the checkpoint's number among the turn's saves.
+    fn save(&mut self, checkpoint: Json) -> u64 {
+        self.saves += 1;
+        self.checkpoint = Some(checkpoint.clone());
+        self.pending.save = Some((checkpoint, self.pending.events.len(), self.saves));
+        self.driver.take().into_iter().for_each(Waker::wake);
+        self.saves
+    }
+
     fn queue(&mut self, event: Event, bytes: usize) {
         self.log_bytes += bytes;
         self.pending.bytes += bytes;
@@ -108,11 +117,7 @@ impl Outbox {
         let number = {
             let mut state = lock(&self.state);
             self.begin_work(&mut state, checkpoint.as_str().len())?;
-            state.saves += 1;
-            state.checkpoint = Some(checkpoint.clone());
-            state.pending.save = Some((checkpoint, state.pending.events.len(), state.saves));
-            state.driver.take().into_iter().for_each(Waker::wake);
-            state.saves
+            state.save(checkpoint)
         };
         self.wait(|state| state.saved >= number || state.stopped).await;
         if lock(&self.state).saved >= number { Ok(()) } else { Err(TurnError::Over) }
@@ -146,9 +151,10 @@ impl Outbox {
     /// Queues the turn's last events, unless it has already ended.
     pub(super) fn finish(&self, outcome: Outcome) {
         let mut state = lock(&self.state);
-        let Outcome { state: end, message } = outcome;
+        let Outcome { state: end, message, checkpoint } = outcome;
         let (reply, mut last) = (message.is_some(), self.status(end, message));
-        if end != TaskState::Failed && self.check(&mut state, weight(&last)).is_err() {
+        let bytes = weight(&last) + checkpoint.as_ref().map_or(0, |json| json.as_str().len());
+        if end != TaskState::Failed && self.check(&mut state, bytes).is_err() {
             return;
         }
         if end == TaskState::Completed || end.is_paused() {
@@ -162,6 +168,7 @@ impl Outbox {
         }
         if !std::mem::replace(&mut state.ended, true) {
             state.queue(last, 0);
+            checkpoint.into_iter().for_each(|checkpoint| _ = state.save(checkpoint));
         }
     }
 

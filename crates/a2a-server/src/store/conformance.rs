@@ -175,7 +175,7 @@ impl Log {
         assert_eq!((&record.head, record.seq), (&self.head, self.events.len() as u64));
         let mut fold = Fold::default();
         fold.extend(&self.events);
-        if let Some(json) = store.read_json(&self.key) {
+        if let Some(json) = store.task_json(&self.key) {
             assert!(self.head.visible && self.head.state.is_terminal(), "only such a task is JSON");
             assert_eq!(&serde_json::from_str::<Task>(&json).expect("a task"), fold.task());
         }
@@ -191,7 +191,7 @@ async fn list(store: &impl Store, query: &Query) -> (Vec<TaskId>, u64) {
         ((updated, task.id.clone()), task)
     });
     let listed: Vec<_> = listed.collect();
-    if let Some(JsonPage { tasks, total }) = store.list_json(query) {
+    if let Some(JsonPage { tasks, total }) = store.page_json(query) {
         let read =
             |(place, json): (_, String)| (place, serde_json::from_str(&json).expect("a task"));
         assert_eq!((&Vec::from_iter(tasks.into_iter().map(read)), total), (&listed, page.total));

@@ -44,7 +44,7 @@ erase! {
     async fn adopt_hooks(replica: ReplicaId, limit: usize) -> Result<Vec<(TaskKey, Hook)>>;
     async fn watch(wakeups: Wakeups) -> ();
     ---
-    fn read_json(key: &TaskKey) -> Option<String>;
-    fn list_json(query: &Query) -> Option<JsonPage>;
+    fn task_json(key: &TaskKey) -> Option<String>;
+    fn page_json(query: &Query) -> Option<JsonPage>;
     fn has_room() -> bool;
 }

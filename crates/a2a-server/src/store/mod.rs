@@ -110,13 +110,13 @@ pub trait Store: Send + Sync + 'static {
 
     /// A visible, finished task as protocol 1.0 JSON, if the store has that at hand. It saves
     /// decoding the task only to encode it again; given `None`, the server uses [`read`](Self::read).
-    fn read_json(&self, key: &TaskKey) -> Option<String> {
+    fn task_json(&self, key: &TaskKey) -> Option<String> {
         let _ = key;
         None
     }
 
     /// The same shortcut for [`list`](Self::list).
-    fn list_json(&self, query: &Query) -> Option<JsonPage> {
+    fn page_json(&self, query: &Query) -> Option<JsonPage> {
         let _ = query;
         None
     }

@@ -105,3 +105,11 @@ async fn a_repeat_that_joins_midway_gets_the_earlier_chunks_in_every_version() {
         assert_eq!(streamed_text(&events), "0 1 2 3 4 ", "{version}");
     }
 }
+
+#[tokio::test]
+async fn a_repeat_needs_no_room_in_the_store() {
+    let server = Server::new(a2a_testbed::card(), tally(), MemoryStore::with_budget(100)).unwrap();
+    let (agent, message) = (keyed(&server, "", Some("k")), Message::user("ask"));
+    assert_eq!(task_of(&agent, message.clone()).await, task_of(&agent, message).await);
+    assert_eq!(refusal(connect(&server).send("ask").await).kind(), ErrorKind::Unavailable);
+}

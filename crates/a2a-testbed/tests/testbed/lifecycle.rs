@@ -95,7 +95,7 @@ fn capture_log() -> (impl Drop, impl Fn() -> String) {
     (guard, move || String::from_utf8(log.0.lock().unwrap().clone()).unwrap())
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn an_error_or_a_panic_fails_the_task_and_its_text_stays_in_the_log() {
     let (_guard, log) = capture_log();
     let agent = a2a::test::client(agent_fn(async |turn: Turn| {
@@ -109,8 +109,9 @@ async fn an_error_or_a_panic_fails_the_task_and_its_text_stays_in_the_log() {
         }
     }));
     for text in ["error", "error late", "panic", "panic late"] {
-        let mut run = agent.stream(text).await.unwrap();
+        let (began, mut run) = (tokio::time::Instant::now(), agent.stream(text).await.unwrap());
         let events = drain(&mut run).await;
+        assert_eq!(began.elapsed(), Duration::ZERO, "on a paused clock, it waited for a timer");
         let stored = agent.get(&run.task().unwrap().id).await.unwrap();
         assert_eq!((stored.state(), Some(&stored)), (TaskState::Failed, run.task()));
         assert!(!format!("{events:?}").contains("db-host-7"));

@@ -13,6 +13,7 @@ mod lifecycle;
 mod peer;
 mod recovery;
 mod security;
+mod shortcuts;
 #[cfg(target_os = "linux")]
 mod soak;
 mod sockets;

@@ -72,6 +72,26 @@ async fn a_reader_that_compaction_overtakes_still_gets_each_chunk_once() {
     assert_eq!(run.task(), Some(&writer.get(&id).await.unwrap()));
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_rerun_of_a_turn_whose_question_was_not_stored_asks_it_again() {
+    let painter = agent_fn(async |turn: Turn| {
+        let Some(subject) = turn.checkpoint::<String>()? else {
+            turn.working().await?;
+            sleep(Duration::from_millis(10)).await;
+            return Ok(Outcome::ask("In what?").save(&turn.text())?);
+        };
+        Ok(Outcome::reply(format!("{subject} in {}", turn.text())))
+    });
+    let (store, mut refused) = (Faulty::new(), false);
+    store.rule(move |commit| {
+        (commit.head.state.is_paused() && !std::mem::replace(&mut refused, true))
+            .then_some(Fault::Refuse)
+    });
+    let (_server, agent) = replica(painter, &store, 1);
+    let asked = agent.stream("a fox").await.unwrap().finish().await.unwrap();
+    assert_eq!(asked.answer("ink").await.unwrap().text(), "a fox in ink");
+}
+
 /// Writes ten lines, with a checkpoint after every third, and a summary before the last.
 fn lines() -> impl Agent + Clone {
     agent_fn(async |turn: Turn| {

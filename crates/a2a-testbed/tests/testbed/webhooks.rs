@@ -339,3 +339,39 @@ async fn the_receiver_takes_only_what_is_signed_whole_and_fresh() {
         (StatusCode::NO_CONTENT, Some(first))
     );
 }
+
+#[tokio::test]
+async fn a_repeated_send_neither_brings_back_a_deleted_webhook_nor_adds_another() {
+    let (agent, inbox) =
+        (crate::duplicates::keyed(&server(local()), "", Some("k")), Inbox::start().await);
+    let send = with("hold", inbox.webhook()).return_immediately();
+    let id = task_of(&agent, send.clone()).await.id;
+    let first = agent.list_webhooks(&id).await.unwrap().remove(0);
+    agent.delete_webhook(&id, &first.id.unwrap()).await.unwrap();
+    assert_eq!(task_of(&agent, send).await.id, id);
+    assert_eq!(agent.list_webhooks(&id).await.unwrap(), []);
+    assert_eq!(refusal(agent.delete_webhook(&id, "").await).field(), Some("id"));
+
+    let agent = crate::duplicates::keyed(&server(local()), "", Some("k"));
+    let send = SendMessageRequest::new("ask");
+    let id = task_of(&agent, send.clone()).await.id;
+    assert_eq!(task_of(&agent, send.webhook(inbox.webhook())).await.id, id);
+    assert_eq!(agent.list_webhooks(&id).await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn a_receiver_takes_its_secret_as_the_webhooks_credentials_too() {
+    let (receiver, mut events) = Receiver::new(Proof::token("t0ken"));
+    tokio::spawn(async move { while events.next().await.is_some() {} });
+    for (authorization, status) in
+        [("Bearer t0ken", 204), ("Basic t0ken", 204), ("Bearer other", 401), ("t0ken", 401)]
+    {
+        let headers =
+            HeaderMap::from_iter([(http::header::AUTHORIZATION, authorization.parse().unwrap())]);
+        assert_eq!(
+            post(&receiver, headers, r#"{"task":{"id":"t"}}"#.into()).await,
+            status,
+            "{authorization}"
+        );
+    }
+}

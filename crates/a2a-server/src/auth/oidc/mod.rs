@@ -15,7 +15,7 @@ use serde::Deserialize;
 use self::issuer::Issuer;
 use super::{Authenticator, Principal, Security, authorization, unauthenticated};
 use crate::store::{Digest, digest};
-use crate::{BoxError, lock};
+use crate::{AgentError, lock};
 
 /// How far the issuer's clock may be ahead of this one, in seconds.
 const SKEW: f64 = 30.0;
@@ -44,8 +44,12 @@ struct Trusted {
 impl Oidc {
     /// Takes the keys from the issuer's discovery document, and fetches them again every few
     /// minutes and when a token names a new one. While the issuer is down, the last keys hold.
-    pub async fn discover(issuer: &str, audience: &str) -> Result<Self, BoxError> {
-        let (source, name, keys) = Issuer::discover(issuer).await?;
+    pub async fn discover(issuer: &str, audience: &str) -> Result<Self, Error> {
+        // An agent's error shows its causes too.
+        let failed = |cause| {
+            Error::unavailable(format!("cannot use the issuer: {}", AgentError::from(cause)))
+        };
+        let (source, name, keys) = Issuer::discover(issuer).await.map_err(failed)?;
         Ok(Self::build(&name, audience, keys, Some(source.into())))
     }
 

@@ -151,11 +151,11 @@ impl Store for MemoryStore {
         Ok(Page { records: records.collect::<Result<_, _>>()?, total })
     }
 
-    fn read_json(&self, key: &TaskKey) -> Option<String> {
+    fn task_json(&self, key: &TaskKey) -> Option<String> {
         lock(&self.state).records.get(key).filter(|entry| entry.visible)?.log.json(true)
     }
 
-    fn list_json(&self, query: &Query) -> Option<JsonPage> {
+    fn page_json(&self, query: &Query) -> Option<JsonPage> {
         let (entries, total) = self.page(query);
         let tasks = entries.into_iter().map(|entry| entry.into_json(query.artifacts).ok());
         Some(JsonPage { tasks: tasks.collect::<Option<_>>()?, total })

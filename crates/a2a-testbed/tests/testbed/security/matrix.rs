@@ -149,3 +149,23 @@ async fn a_policy_of_the_users_own_is_asked_and_scopes_without_authentication_fa
     let forgetful = connect(&builder(Script).policy(Scopes::new()).build().unwrap());
     assert_eq!(refusal(forgetful.send("hi").await).kind(), ErrorKind::Unauthenticated);
 }
+
+#[tokio::test]
+async fn an_operation_that_no_rule_names_is_refused() {
+    let keys =
+        ApiKeys::header("X-API-Key").key("a", Principal::new("ada").with_scopes(["send", "read"]));
+    let policy = Scopes::new().require(Op::Send, "send").require(Op::READS, "read");
+    let server = builder(Script)
+        .auth(keys)
+        .policy(policy)
+        .webhooks(crate::webhooks::local())
+        .build()
+        .unwrap();
+    let agent = a2a::test::connect(&server, Client::builder().header("X-API-Key", "a"));
+    let id = reach(&mut agent.stream("ask").await.unwrap(), TaskState::InputRequired).await;
+    agent.get(&id).await.unwrap();
+    assert_eq!(refusal(agent.cancel(&id).await).message(), "no scope permits CancelTask");
+    let inbox = crate::webhooks::Inbox::start().await;
+    let hooked = a2a::types::SendMessageRequest::new("hi").webhook(inbox.webhook());
+    assert_eq!(refusal(agent.send(hooked).await).kind(), ErrorKind::PermissionDenied);
+}

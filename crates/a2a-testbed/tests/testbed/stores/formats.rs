@@ -94,3 +94,15 @@ pub(super) async fn a_file_that_is_not_ours_is_refused_and_left_untouched(db: Db
         );
     }
 }
+
+#[tokio::test]
+async fn an_sqlite_url_names_a_file_and_nothing_else() {
+    let db = Db::sqlite();
+    for url in
+        ["sqlite::memory:", "sqlite://:memory:", "sqlite:", &format!("{}?mode=memory", db.url)]
+    {
+        assert!(matches!(SqlStore::open(url, "testbed").await, Err(OpenError::NoFile)), "{url}");
+    }
+    SqlStore::open(&format!("{}?mode=rwc", db.url), "testbed").await.unwrap();
+    assert!(db.folder.path().join("tasks.db").exists());
+}

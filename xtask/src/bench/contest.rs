@@ -44,7 +44,12 @@ pub(super) async fn run<'a>(
         // Memory is free of noise, and later rounds would reuse what the first one freed.
         let rounds = if workload.figure == Figure::Memory { 1 } else { args.rounds };
         for round in 0..rounds {
-            for ((server, entrant), samples) in entrants.iter_mut().zip(&mut samples) {
+            // Back and forth, so that none always runs on what another has left in the caches.
+            let mut turns: Vec<_> = entrants.iter_mut().zip(&mut samples).collect();
+            if round % 2 == 1 {
+                turns.reverse();
+            }
+            for ((server, entrant), samples) in turns {
                 let Ok(running) = entrant else { continue };
                 match running.measure(args, &workload.run_by(*server), round).await {
                     Ok(sample) => samples.push(sample),

@@ -109,16 +109,17 @@ impl Store for MemoryStore {
     async fn commit(&self, commit: &Commit) -> Result<u64, StoreError> {
         let Commit { key, head, .. } = commit;
         // Folding a long log takes a while, so it happens outside the lock; if the log moves on
-        // meanwhile, the commit is refused below. A forced commit must not be, and keeps the lock.
-        let held = commit.force.then(|| lock(&self.state));
-        let compacted = head.state.is_terminal().then(|| {
-            let log = |state: &State| state.records.get(key).map(|entry| entry.log.after(0));
-            let earlier = match &held {
-                Some(state) => log(state),
-                None if commit.after > 0 => log(&lock(&self.state)),
-                None => None,
-            };
-            Log::ending(earlier.as_ref(), commit)
+        // meanwhile, the commit is refused below. A forced commit must not be, and keeps the lock,
+        // and a short log is quicker to fold than to copy.
+        let short = commit.after > 0 && commit.after + commit.events.len() as u64 <= 8;
+        let held = (commit.force || short).then(|| lock(&self.state));
+        let compacted = head.state.is_terminal().then(|| match &held {
+            Some(state) => Log::ending(state.records.get(key).map(|entry| &entry.log), commit),
+            None if commit.after == 0 => Log::ending(None, commit),
+            None => {
+                let earlier = lock(&self.state).records.get(key).map(|entry| entry.log.after(0));
+                Log::ending(earlier.as_ref(), commit)
+            }
         });
 
         let mut state = held.unwrap_or_else(|| lock(&self.state));

@@ -68,7 +68,7 @@ impl Call {
     ) -> Result<http::Response<UnsyncBoxBody<Bytes, Error>>, Error> {
         let ((head, body), mut url) = (request.into_parts(), self.target.url.clone());
         if head.uri.path() != "/" {
-            url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), head.uri.path()));
+            crate::http::append_path(&mut url, head.uri.path());
         }
         if let Some(more) = head.uri.query() {
             url.set_query(Some(

@@ -30,7 +30,7 @@ impl Client {
     /// The public keys that an agent of this SDK signs its webhooks with, for [`Proof::signature`].
     pub async fn webhook_keys(&self) -> Result<KeySet, Error> {
         let (mut url, limits) = (self.target.url.clone(), &self.target.limits);
-        url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), WEBHOOK_KEYS_PATH));
+        crate::http::append_path(&mut url, WEBHOOK_KEYS_PATH);
         url.set_query(None);
         let (version, headers, body) = Default::default();
         let request = crate::http::Request { method: Method::GET, url, version, headers, body };

@@ -91,10 +91,7 @@ impl OAuthClient {
         let url = match token_url {
             Some(url) => url,
             None => {
-                issuer.set_path(&format!(
-                    "{}/.well-known/openid-configuration",
-                    issuer.path().trim_end_matches('/')
-                ));
+                crate::http::append_path(&mut issuer, "/.well-known/openid-configuration");
                 let document =
                     exchange(http, Method::GET, issuer, HeaderMap::new(), String::new()).await?;
                 parse_address(document["token_endpoint"].as_str().unwrap_or_default())?

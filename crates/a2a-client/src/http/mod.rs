@@ -218,3 +218,8 @@ pub(crate) fn refusal(
     let wait = a2a_types::header::retry_after(headers);
     Error::Agent(wait.into_iter().fold(error, a2a_types::Error::retry_in))
 }
+
+/// Puts `path`, which begins with a slash, below the URL's own.
+pub(crate) fn append_path(url: &mut Url, path: &str) {
+    url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
+}

@@ -23,6 +23,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         ("ours", target().join("release/xtask-caller")),
         ("official", build_peer("official-client", "official-caller")?),
         ("protocol-sdk", build_peer("protocol-sdk-client", "protocol-sdk-caller")?),
+        ("floor", build_peer("floor", "floor-caller")?),
     ];
     let (testbed, cores) = (Command::new(testbed(args)?), Cores::divide(1)?);
     let served = Served::start(cores.pinned(&testbed).env("TOKIO_WORKER_THREADS", "1"))?;

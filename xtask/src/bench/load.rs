@@ -42,7 +42,8 @@ impl<'a> Load<'a> {
         workload: &'a Workload,
         stored: &'a [String],
     ) -> Result<Self> {
-        let callers = (0..workload.callers).map(|_| Caller::connect(replicas, workload.wire));
+        let callers = (0..workload.callers)
+            .map(|_| Caller::connect(replicas, workload.wire, &workload.operation));
         let callers = patiently(try_join_all(callers)).await.context("cannot connect")?;
         Ok(Self { callers, pids: replicas.pids(), operation: &workload.operation, stored })
     }

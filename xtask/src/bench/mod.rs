@@ -57,6 +57,9 @@ pub(crate) struct Args {
     /// Measure this binary (a path from the workspace's root) as ours, and build no testbed.
     #[arg(long)]
     testbed: Option<PathBuf>,
+    /// Also measure this other build of the testbed, and say what ours costs beside it.
+    #[arg(long)]
+    baseline: Option<PathBuf>,
     /// Measure this binary as the `a2a` command in the `cli` suite, and build none.
     #[arg(long)]
     cli: Option<PathBuf>,
@@ -133,6 +136,7 @@ fn choose(args: &Args) -> Vec<Workload> {
         args.suite.iter().flat_map(|suite| suite.workloads(&args.stored)).collect();
     chosen.retain_mut(|workload| {
         workload.servers.retain(|server| args.servers.contains(server));
+        workload.servers.extend(args.baseline.as_ref().map(|_| Server::Baseline));
         args.names(&workload.name) && !workload.servers.is_empty()
     });
     chosen

@@ -11,7 +11,6 @@ use super::servers::Replicas;
 use super::wire::{Call, Event, State, Task, Wire, message_id};
 
 pub(super) const PAGE_SIZE: usize = 50;
-const FAN_CHUNKS: u64 = 20;
 const CONTEXT: &str = "00000000-0000-4000-8000-c00000000000";
 const TEXT: &str = "hello";
 const CHUNK: &str = "0123456789abcdef0123456789abcdef";
@@ -38,8 +37,8 @@ pub(super) enum Operation {
     CancelAcross,
     /// Runs a task in the one conversation that all callers share, and that only grows.
     InConversation,
-    /// Streams `FAN_CHUNKS` chunks of one task to each of this many subscribers.
-    FanOut(u64),
+    /// Streams one task's chunks to each subscriber, 20 ms apart if `paced` and else in a burst.
+    FanOut { subscribers: u64, chunks: u64, paced: bool },
     /// Runs a task of this many chunks with a webhook. Each request to it counts as an operation.
     Webhook(u64),
     /// From a send until its webhook has had both of the task's events, commits included.
@@ -61,7 +60,7 @@ impl Operation {
     pub(super) fn units(&self) -> u64 {
         match self {
             Self::Stream { count, .. } => *count,
-            Self::FanOut(subscribers) => subscribers * FAN_CHUNKS,
+            Self::FanOut { subscribers, chunks, .. } => subscribers * chunks,
             Self::Webhook(chunks) => chunks + 3,
             _ => 1,
         }
@@ -80,14 +79,26 @@ pub(super) struct Caller<'a> {
     pub(super) finished: Vec<String>,
     /// Its idle streams, which close when it is dropped.
     held: Vec<(Connection, Events)>,
-    /// Connections for subscribers, kept so that opening them is not what is measured.
+    /// Connections for subscribers, opened before the round so that this is not what is measured.
     idle: Vec<Connection>,
     inbox: Option<Inbox>,
 }
 
 impl<'a> Caller<'a> {
-    pub(super) async fn connect(replicas: &'a Replicas, wire: Wire) -> Result<Self> {
-        let mut connections = Vec::new();
+    pub(super) async fn connect(
+        replicas: &'a Replicas,
+        wire: Wire,
+        operation: &Operation,
+    ) -> Result<Self> {
+        let (mut connections, mut idle) = (Vec::new(), Vec::new());
+        if let Operation::FanOut { subscribers, .. } = operation {
+            for _ in 0..*subscribers {
+                // A call shows that the server has accepted it, so that its backlog never fills.
+                let mut connection = Connection::open(&replicas.served[0], wire).await?;
+                connection.call(Call::Send("msg:")).await?;
+                idle.push(connection);
+            }
+        }
         for served in &replicas.served {
             connections.push(Connection::open(served, wire).await?);
         }
@@ -96,7 +107,7 @@ impl<'a> Caller<'a> {
             connections,
             finished: Vec::new(),
             held: Vec::new(),
-            idle: Vec::new(),
+            idle,
             inbox: None,
         })
     }
@@ -144,8 +155,8 @@ impl<'a> Caller<'a> {
             Operation::InConversation => {
                 drop(finish(here, Call::SendIn { context: CONTEXT, text: TEXT }, TEXT).await?)
             }
-            Operation::FanOut(subscribers) => {
-                fan_out(here, &self.replicas.served[0], *subscribers, &mut self.idle).await?
+            Operation::FanOut { chunks, paced, .. } => {
+                fan_out(here, &mut self.idle, *chunks, *paced).await?
             }
             Operation::Webhook(chunks) => {
                 let inbox = inbox(&mut self.inbox).await?;
@@ -234,13 +245,10 @@ async fn inbox(slot: &mut Option<Inbox>) -> Result<&mut Inbox> {
 
 async fn fan_out(
     here: &mut Connection,
-    served: &crate::process::Served,
+    idle: &mut [Connection],
     count: u64,
-    idle: &mut Vec<Connection>,
+    paced: bool,
 ) -> Result<()> {
-    while (idle.len() as u64) < count {
-        idle.push(Connection::open(served, here.wire).await?);
-    }
     let reply = here.call(Call::Send("ask")).await?;
     let task = sent_task(here.wire, &reply)?.id;
     let subscribe = async |connection: &mut Connection| {
@@ -253,10 +261,10 @@ async fn fan_out(
         while let Some(event) = events.next().await? {
             chunks += u64::from(matches!(event, Event::ArtifactUpdate { .. }));
         }
-        ensure!(chunks == FAN_CHUNKS, "a subscriber got {chunks} of {FAN_CHUNKS} chunks");
+        ensure!(chunks == count, "a subscriber got {chunks} of {count} chunks");
         Ok(())
     };
-    let text = format!("pace:{FAN_CHUNKS}:20:32");
+    let text = if paced { format!("pace:{count}:20:32") } else { format!("stream:{count}") };
     tokio::try_join!(
         here.call(Call::FollowUp { task, text: &text }),
         try_join_all(subscribers.into_iter().map(&hear))

@@ -65,7 +65,9 @@ fn lines(row: &Row) -> Vec<Line> {
         if *server == Server::Ours {
             let ratio = against_the_best(row)
                 .map(|(ratio, best)| format!("**{ratio:.2}x** {}", best.name()));
-            let added = over_plain(row).map(|share| format!("{:+.0}% on plain", 100.0 * share));
+            let added = [Server::Plain, Server::Baseline].into_iter().filter_map(|other| {
+                Some(format!("{:+.0}% CPU on {}", 100.0 * over(row, other)?, other.name()))
+            });
             *lead = Vec::from_iter(ratio.into_iter().chain(added)).join("; ");
         }
         line
@@ -84,11 +86,11 @@ pub(super) fn against_the_best(row: &Row) -> Option<(f64, Server)> {
     ratios.min_by(|a, b| a.0.total_cmp(&b.0))
 }
 
-/// What ours costs beyond plain, each round against its neighbour, since the difference is small.
-fn over_plain(row: &Row) -> Option<f64> {
-    let pairs = row.samples(Server::Ours)?.iter().zip(row.samples(Server::Plain)?);
+/// What ours costs beyond `other`, each round against its neighbour, since the difference is small.
+fn over(row: &Row, other: Server) -> Option<f64> {
+    let pairs = row.samples(Server::Ours)?.iter().zip(row.samples(other)?);
     Some(quantile(
-        pairs.map(|(ours, plain)| ours.cpu_per_operation / plain.cpu_per_operation - 1.0),
+        pairs.map(|(ours, other)| ours.cpu_per_operation / other.cpu_per_operation - 1.0),
         0.5,
     ))
 }

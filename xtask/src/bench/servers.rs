@@ -1,6 +1,6 @@
 //! Building the servers, and starting them on a fresh store.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -23,6 +23,9 @@ pub(super) enum Server {
     Ours,
     /// Ours again, running plain tasks, to show what a feature adds.
     Plain,
+    /// Another build of ours, to show what a change does.
+    #[value(skip)]
+    Baseline,
     Official,
     OfficialGrpc,
     ProtocolSdk,
@@ -44,6 +47,7 @@ impl Server {
         match self {
             Self::Ours => "ours",
             Self::Plain => "plain",
+            Self::Baseline => "baseline",
             Self::Official => "official",
             Self::OfficialGrpc => "official-grpc",
             Self::Python => "python",
@@ -55,7 +59,7 @@ impl Server {
 
     /// Whether ours is judged against it.
     pub(super) fn is_rival(self) -> bool {
-        !matches!(self, Self::Ours | Self::Plain | Self::Floor)
+        !matches!(self, Self::Ours | Self::Plain | Self::Baseline | Self::Floor)
     }
 
     /// The crate that it is built on, with its version.
@@ -64,6 +68,7 @@ impl Server {
             Self::Ours | Self::Plain => {
                 return Ok(format!("a2a-testbed {}", env!("CARGO_PKG_VERSION")));
             }
+            Self::Baseline => return Ok("the testbed that was given".into()),
             Self::Python | Self::Js => {
                 return Ok("its official SDK, as pinned in xtask/peers".into());
             }
@@ -90,6 +95,9 @@ impl Server {
         Ok(match self.scripts() {
             Some(scripts) => scripts.install().map(|()| scripts.command("server"))?,
             None if matches!(self, Self::Ours | Self::Plain) => Command::new(testbed(args)?),
+            None if self == Self::Baseline => {
+                Command::new(root().join(args.baseline.as_ref().context("no baseline")?))
+            }
             None => Command::new(build_peer(self.name(), self.name())?),
         })
     }
@@ -122,9 +130,9 @@ pub(super) struct Launcher {
 impl Launcher {
     pub(super) fn prepare(args: &Args, workloads: &[Workload]) -> Result<Self> {
         let mut programs = BTreeMap::new();
-        for &server in &args.servers {
-            if workloads.iter().any(|workload| workload.servers.contains(&server)) {
-                programs.insert(server, server.build(args)?);
+        for &server in workloads.iter().flat_map(|workload| &workload.servers) {
+            if let Entry::Vacant(program) = programs.entry(server) {
+                program.insert(server.build(args)?);
             }
         }
         let needs_postgres = workloads.iter().any(|workload| workload.store == Store::Postgres);
@@ -153,12 +161,15 @@ impl Launcher {
             command.env("TOKIO_WORKER_THREADS", self.threads.to_string()).stdout(Stdio::null());
             command.args(store.iter().flat_map(|store| ["--store", store]));
             // The peers list every task for anyone; ours has to be told to.
-            command.args((lists && server == Server::Ours).then_some("--open-listing"));
+            command.args(
+                (lists && matches!(server, Server::Ours | Server::Baseline))
+                    .then_some("--open-listing"),
+            );
             command.args(workloads[0].flags);
-            // It serves one binding at a time.
+            // These serve one binding at a time.
             command.args(match (server, workloads[0].wire) {
                 (Server::ProtocolSdk, Wire::Rest) => &["--binding", "rest"][..],
-                (Server::ProtocolSdk, Wire::Grpc) => &["--binding", "grpc"],
+                (Server::ProtocolSdk | Server::Floor, Wire::Grpc) => &["--binding", "grpc"],
                 _ => &[],
             });
             Served::start(&mut command)

@@ -148,10 +148,11 @@ fn width() -> Vec<Workload> {
     let stamps = "https://github.com/a2aproject/a2a-samples/extensions/timestamp/v1";
     let key = Wire::JsonRpcWith("x-api-key", "s3cret");
     let alone = |row| Workload { callers: 1, ..row };
+    let fan_out = |subscribers, chunks, paced| FanOut { subscribers, chunks, paced };
     vec![
         task("rest-task", Wire::Rest, &[], &[Official, ProtocolSdk]),
-        Workload { stored: 1_000, wire: Wire::Rest, ..sdks("rest-get", Get) },
-        task("grpc-task", Wire::Grpc, &[], &[OfficialGrpc, ProtocolSdk]),
+        Workload { stored: 1_000, wire: Wire::Rest, ..row("rest-get", Get) },
+        task("grpc-task", Wire::Grpc, &[], &[OfficialGrpc, ProtocolSdk, Floor]),
         task("jsonrpc-0.3-task", Wire::JsonRpc03, &[], &[]),
         task("rest-0.3-task", Wire::Rest03, &[], &[]),
         task("jsonrpc-0.1-task", Wire::JsonRpc01, &[], &[]),
@@ -180,8 +181,9 @@ fn width() -> Vec<Workload> {
             callers: 16,
             ..sdks("long-conversation-task", InConversation)
         },
-        alone(sdks("1000-subscribers-chunk", FanOut(1_000))),
-        Workload { most: 1, ..alone(ours("7000-subscribers-chunk", FanOut(7_000))) },
+        alone(row("1000-subscribers-paced", fan_out(1_000, 20, true))),
+        alone(row("1000-subscribers-burst", fan_out(1_000, 100, false))),
+        Workload { most: 1, ..alone(ours("7000-subscribers-paced", fan_out(7_000, 20, true))) },
         Workload {
             most: 1,
             ..alone(ours("chunk-burst-1000000", Stream { count: 1_000_000, yields: false }))

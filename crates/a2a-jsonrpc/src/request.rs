@@ -37,13 +37,16 @@ pub struct Refusal {
 impl Request {
     /// Reads a request's body. `declared` is its `A2A-Version`; without one, the method's name
     /// decides.
+    #[inline]
     pub fn decode(body: &[u8], declared: Option<Version>) -> Result<Self, Refusal> {
         let refuse = |error| Refusal { id: Id::default(), error, method: None };
         let body = str::from_utf8(body).map_err(|error| refuse(not_json(error)))?;
         // Nearly every request is valid and names its method first, so one pass reads it all. The
         // second pass keeps `params` for later, and can then say exactly what is wrong.
-        let mut envelope = Envelope::read(body, Reader { declared, eager: true })
-            .or_else(|_| Envelope::read(body, Reader { declared, eager: false }))
+        let mut envelope = Envelope::default();
+        envelope
+            .read(body, declared, true)
+            .or_else(|_| envelope.read(body, declared, false))
             .map_err(|_| match serde_json::from_str::<IgnoredAny>(body) {
                 Ok(_) => refuse(invalid("", "the request must be one JSON object")),
                 Err(error) => refuse(not_json(error)),
@@ -68,6 +71,7 @@ fn reader((op, version): (Op, Version)) -> RequestReader {
 }
 
 /// Writes a request's body, if the version can express it.
+#[inline]
 pub fn encode_request(id: &Id, version: Version, operation: &Operation) -> Result<Vec<u8>, Error> {
     #[derive(Serialize)]
     struct Body<'a, P> {
@@ -79,7 +83,9 @@ pub fn encode_request(id: &Id, version: Version, operation: &Operation) -> Resul
     let (dialect, method) = (Dialect::from(version), method::name(operation.op(), version));
     dialect.check(operation)?;
     let body = Body { jsonrpc: "2.0", id, method, params: dialect.request(operation) };
-    Ok(serde_json::to_vec(&body).expect("the protocol's types always encode"))
+    let mut json = Vec::with_capacity(512);
+    serde_json::to_writer(&mut json, &body).expect("the protocol's types always encode");
+    Ok(json)
 }
 
 fn not_json(error: impl fmt::Display) -> Error {
@@ -95,71 +101,87 @@ fn invalid(field: &str, message: &str) -> Error {
 #[serde(transparent)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-fn text(raw: Option<&RawValue>) -> Option<Cow<'_, str>> {
-    serde_json::from_str(raw?.get()).ok().map(|Text(text)| text)
-}
-
 #[derive(Default)]
 struct Envelope<'a> {
-    jsonrpc: Option<&'a RawValue>,
+    jsonrpc: Option<Cow<'a, str>>,
     id: Option<Json>,
-    method: Option<&'a RawValue>,
+    method: Option<Cow<'a, str>>,
     params: Option<&'a RawValue>,
     parsed: Option<Operation>,
 }
 
 impl<'a> Envelope<'a> {
-    fn read(body: &'a str, reader: Reader) -> serde_json::Result<Self> {
+    #[inline]
+    fn read(
+        &mut self,
+        body: &'a str,
+        declared: Option<Version>,
+        eager: bool,
+    ) -> serde_json::Result<()> {
+        *self = Self::default();
         let mut input = serde_json::Deserializer::from_str(body);
-        let envelope = input.deserialize_map(reader)?;
-        input.end().map(|()| envelope)
+        input.deserialize_map(Reader { envelope: self, declared, eager })?;
+        input.end()
     }
 
     fn method(&self, declared: Option<Version>) -> Result<(Op, Version), Error> {
-        if text(self.jsonrpc).as_deref() != Some("2.0") {
+        if self.jsonrpc.as_deref() != Some("2.0") {
             return Err(invalid("jsonrpc", "jsonrpc must be \"2.0\""));
         }
-        let name = text(self.method).ok_or_else(|| invalid("method", "method must be a string"))?;
-        method::resolve(&name, declared)
+        let name =
+            self.method.as_ref().ok_or_else(|| invalid("method", "method must be a string"))?;
+        method::resolve(name, declared)
     }
 }
 
-#[derive(Clone, Copy)]
-struct Reader {
+struct Reader<'a, 'de> {
+    envelope: &'a mut Envelope<'de>,
     declared: Option<Version>,
     eager: bool,
 }
 
-impl<'de> Visitor<'de> for Reader {
-    type Value = Envelope<'de>;
+impl<'de> Reader<'_, 'de> {
+    /// A string. Anything else ends the first pass, and is `None` in the second.
+    fn text<M: MapAccess<'de>>(&self, map: &mut M) -> Result<Option<Cow<'de, str>>, M::Error> {
+        let text = if self.eager {
+            Some(map.next_value()?)
+        } else {
+            serde_json::from_str(map.next_value::<&RawValue>()?.get()).ok()
+        };
+        Ok(text.map(|Text(text)| text))
+    }
+}
+
+impl<'de> Visitor<'de> for Reader<'_, 'de> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an object")
     }
 
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let mut envelope = Envelope::default();
+        let mut has_method = false;
         while let Some(Text(key)) = map.next_key()? {
             match &*key {
-                "jsonrpc" => envelope.jsonrpc = map.next_value()?,
-                "id" => envelope.id = map.next_value()?,
+                "jsonrpc" => self.envelope.jsonrpc = self.text(&mut map)?,
+                "id" => self.envelope.id = map.next_value()?,
                 // With two methods, a proxy and this server could each act on a different one.
-                "method" if envelope.method.is_some() => {
+                "method" if has_method => {
                     return Err(serde::de::Error::duplicate_field("method"));
                 }
-                "method" => envelope.method = Some(map.next_value()?),
+                "method" => (self.envelope.method, has_method) = (self.text(&mut map)?, true),
                 "params" => {
-                    let name = text(envelope.method).filter(|_| self.eager);
-                    match name.and_then(|name| method::resolve(&name, self.declared).ok()) {
+                    let name = self.envelope.method.as_ref().filter(|_| self.eager);
+                    match name.and_then(|name| method::resolve(name, self.declared).ok()) {
                         Some(method) => {
-                            envelope.parsed = Some(map.next_value_seed(reader(method))?)
+                            self.envelope.parsed = Some(map.next_value_seed(reader(method))?)
                         }
-                        None => envelope.params = map.next_value()?,
+                        None => self.envelope.params = map.next_value()?,
                     }
                 }
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }
         }
-        Ok(envelope)
+        Ok(())
     }
 }

@@ -42,6 +42,7 @@ fn encode(out: &mut Vec<u8>, id: &Id, member: &str, value: &impl Serialize) {
 
 /// Reads the response to `op`. The inner error is the one that the agent sent; the outer one says
 /// that the body is no response at all.
+#[inline]
 pub fn decode_response(
     body: &str,
     op: Op,
@@ -75,33 +76,14 @@ impl<'de> DeserializeSeed<'de> for Reader {
     type Value = Result<Response, Error>;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
-        input.deserialize_map(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Reader {
-    type Value = Result<Response, Error>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a JSON-RPC response")
-    }
-
-    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let (mut result, mut failure, mut is_rpc) = (None, None, false);
-        while let Some(key) = map.next_key()? {
-            match key {
-                Key::Result => {
-                    result = map
-                        .next_value_seed(Nullable(Dialect::from(self.1).response_reader(self.0)))?
-                }
-                Key::Error => failure = map.next_value()?,
-                Key::Jsonrpc | Key::Other => {
-                    is_rpc |= matches!(key, Key::Jsonrpc);
-                    map.next_value::<IgnoredAny>()?;
-                }
-            }
-        }
-        match (failure, result) {
+        let mut members = Members {
+            reader: Dialect::from(self.1).response_reader(self.0),
+            result: None,
+            failure: None,
+            is_rpc: false,
+        };
+        input.deserialize_map(&mut members)?;
+        match (members.failure, members.result) {
             (Some(Failure { code, message, data }), _) => {
                 // The text of 0.1 gives these codes other meanings.
                 let kind = match (self.1, code) {
@@ -114,35 +96,68 @@ impl<'de> Visitor<'de> for Reader {
             }
             (None, Some(result)) => Ok(Ok(result)),
             // Some peers answer a delete with a null result, or with none.
-            (None, None) if is_rpc && self.0 == Op::DeleteWebhook => Ok(Ok(Response::Empty {})),
+            (None, None) if members.is_rpc && self.0 == Op::DeleteWebhook => {
+                Ok(Ok(Response::Empty {}))
+            }
             (None, None) => Err(de::Error::custom("expected a result or an error")),
         }
     }
 }
 
-/// A result, which older peers set to null beside an error.
-struct Nullable(ResponseReader);
+/// Filled in place, since each of serde's layers would copy a result that was returned.
+struct Members {
+    reader: ResponseReader,
+    result: Option<Response>,
+    failure: Option<Failure>,
+    is_rpc: bool,
+}
 
-impl<'de> DeserializeSeed<'de> for Nullable {
-    type Value = Option<Response>;
+impl<'de> Visitor<'de> for &mut Members {
+    type Value = ();
 
-    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a JSON-RPC response")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
+        while let Some(key) = map.next_key()? {
+            match key {
+                Key::Result => map.next_value_seed(Nullable(self))?,
+                Key::Error => self.failure = map.next_value()?,
+                Key::Jsonrpc | Key::Other => {
+                    self.is_rpc |= matches!(key, Key::Jsonrpc);
+                    map.next_value::<IgnoredAny>()?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads the result, which older peers set to null beside an error.
+struct Nullable<'a>(&'a mut Members);
+
+impl<'de> DeserializeSeed<'de> for Nullable<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
         input.deserialize_option(self)
     }
 }
 
-impl<'de> Visitor<'de> for Nullable {
-    type Value = Option<Response>;
+impl<'de> Visitor<'de> for Nullable<'_> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a result")
     }
 
-    fn visit_none<E>(self) -> Result<Self::Value, E> {
-        Ok(None)
+    fn visit_none<E>(self) -> Result<(), E> {
+        self.0.result = None;
+        Ok(())
     }
 
-    fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
-        self.0.deserialize(input).map(Some)
+    fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        self.0.reader.deserialize(input).map(|result| self.0.result = Some(result))
     }
 }

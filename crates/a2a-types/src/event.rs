@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::protojson::Name;
+use crate::record::{Fill, Record};
 use crate::{Artifact, ContextId, Message, Metadata, Task, TaskId, TaskState, TaskStatus};
 
 record! {
@@ -92,45 +93,52 @@ impl Event {
 
 impl<'de> Deserialize<'de> for Event {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(OneOf)
+        let mut found = None;
+        input.deserialize_map(OneOf(&mut found))?;
+        found.ok_or_else(not_one)
     }
 }
 
-/// Holds one event while it reads, where a record would hold room for all four.
-struct OneOf;
+fn not_one<E: de::Error>() -> E {
+    E::custom("expected exactly one of task, message, statusUpdate and artifactUpdate")
+}
 
-impl<'de> de::Visitor<'de> for OneOf {
-    type Value = Event;
+/// Holds one event while it reads, where a record would hold room for all four.
+struct OneOf<'a>(&'a mut Option<Event>);
+
+impl OneOf<'_> {
+    fn read<'de, M: de::MapAccess<'de>, R: Record>(
+        &mut self,
+        map: &mut M,
+        event: impl FnOnce(R) -> Event,
+    ) -> Result<(), M::Error> {
+        let mut record = R::default();
+        match (map.next_value_seed(Fill(&mut record))?, &self.0) {
+            (true, Some(_)) => return Err(not_one()),
+            (true, None) => *self.0 = Some(event(record)),
+            (false, _) => {}
+        }
+        Ok(())
+    }
+}
+
+impl<'de> de::Visitor<'de> for OneOf<'_> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an object")
     }
 
-    fn visit_map<M: de::MapAccess<'de>>(self, mut map: M) -> Result<Event, M::Error> {
-        let not_one = || {
-            de::Error::custom(
-                "expected exactly one of task, message, statusUpdate and artifactUpdate",
-            )
-        };
-        let mut found = None;
+    fn visit_map<M: de::MapAccess<'de>>(mut self, mut map: M) -> Result<(), M::Error> {
         while let Some(Name(key)) = map.next_key()? {
-            let event = match &*key {
-                "task" => map.next_value::<Option<_>>()?.map(Event::Task),
-                "message" | "msg" => map.next_value::<Option<_>>()?.map(Event::Message),
-                "statusUpdate" | "status_update" => {
-                    map.next_value::<Option<_>>()?.map(Event::Status)
-                }
-                "artifactUpdate" | "artifact_update" => {
-                    map.next_value::<Option<_>>()?.map(Event::Artifact)
-                }
-                _ => map.next_value().map(|de::IgnoredAny| None)?,
-            };
-            match (&found, &event) {
-                (None, _) => found = event,
-                (Some(_), Some(_)) => return Err(not_one()),
-                (Some(_), None) => {}
-            }
+            match &*key {
+                "task" => self.read(&mut map, Event::Task),
+                "message" | "msg" => self.read(&mut map, Event::Message),
+                "statusUpdate" | "status_update" => self.read(&mut map, Event::Status),
+                "artifactUpdate" | "artifact_update" => self.read(&mut map, Event::Artifact),
+                _ => map.next_value().map(|de::IgnoredAny| ()),
+            }?;
         }
-        found.ok_or_else(not_one)
+        Ok(())
     }
 }

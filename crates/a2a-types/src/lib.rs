@@ -15,7 +15,7 @@
 //! ```
 
 #[macro_use]
-mod protojson;
+mod record;
 
 mod card;
 pub mod dialect;
@@ -30,6 +30,7 @@ mod message;
 mod operation;
 mod part;
 mod protocol;
+mod protojson;
 mod read;
 mod request;
 pub mod rest;

@@ -26,10 +26,14 @@ pub(crate) trait Field: Default + DeserializeOwned {
     fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         Option::deserialize(input).map(Option::unwrap_or_default)
     }
+
+    fn read_over<'de, D: Deserializer<'de>>(&mut self, input: D) -> Result<(), D::Error> {
+        Self::read(input).map(|value| *self = value)
+    }
 }
 
 /// Deserializes through [`Field::read`].
-pub(crate) struct Read<T>(pub(crate) T);
+struct Read<T>(T);
 
 impl<'de, T: Field> Deserialize<'de> for Read<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
@@ -157,87 +161,4 @@ impl<T: Default> Visitor<'_> for Scalar<T> {
         let value = whole(number).and_then(self.number);
         value.ok_or_else(|| E::invalid_value(Unexpected::Float(number), &self))
     }
-}
-
-/// Declares a struct with its ProtoJSON reader and writer.
-///
-/// Each field gives its JSON name, then any other names that peers use for it. `[required]` fields
-/// are written even when unset, and `[older]` ones, which 1.0 has dropped, never. `record!(read ...)`
-/// leaves out the writer, and `record!(write ...)` the reader.
-macro_rules! record {
-    (read $(#[$meta:meta])* $vis:vis struct $name:ident {
-        $($(#[$doc:meta])* $fvis:vis $field:ident: $ty:ty = $json:literal $(| $alias:literal)*,)*
-    }) => {
-        $(#[$meta])*
-        #[derive(Default)]
-        $vis struct $name { $($(#[$doc])* $fvis $field: $ty,)* }
-
-        impl $crate::protojson::Field for $name {}
-
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                use $crate::protojson::{Name, Read};
-                struct RecordVisitor;
-                impl<'de> serde::de::Visitor<'de> for RecordVisitor {
-                    type Value = $name;
-
-                    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                        f.write_str("an object")
-                    }
-
-                    fn visit_map<M>(self, mut map: M) -> Result<$name, M::Error>
-                    where
-                        M: serde::de::MapAccess<'de>,
-                    {
-                        let mut record = $name::default();
-                        while let Some(Name(key)) = map.next_key()? {
-                            match &*key {
-                                $(key if key == $json $(|| key == $alias)* || key == stringify!($field) => {
-                                    record.$field = map.next_value::<Read<$ty>>()?.0;
-                                })*
-                                _ => drop(map.next_value::<serde::de::IgnoredAny>()?),
-                            }
-                        }
-                        Ok(record)
-                    }
-                }
-                input.deserialize_map(RecordVisitor)
-            }
-        }
-    };
-    (write $(#[$meta:meta])* $vis:vis struct $name:ident {
-        $($(#[$doc:meta])* $fvis:vis $field:ident: $ty:ty = $json:literal $([$rule:ident])?,)*
-    }) => {
-        $(#[$meta])*
-        #[derive(Clone, Debug, Default, PartialEq)]
-        $vis struct $name { $($(#[$doc])* $fvis $field: $ty,)* }
-
-        record!(@writer $name $($field = $json $([$rule])?,)*);
-    };
-    (@writer $name:ident $($field:ident = $json:literal $([$rule:ident])?,)*) => {
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-                use serde::ser::SerializeMap;
-                let mut map = output.serialize_map(None)?;
-                $(if record!(@writes $($rule)? (&self.$field)) {
-                    map.serialize_entry($json, &self.$field)?;
-                })*
-                map.end()
-            }
-        }
-    };
-    (@writes required $value:tt) => { true };
-    (@writes older $value:tt) => { false };
-    (@writes ($value:expr)) => { !$crate::protojson::Field::is_unset($value) };
-    ($(#[$meta:meta])* $vis:vis struct $name:ident {
-        $($(#[$doc:meta])* $fvis:vis $field:ident: $ty:ty
-            = $json:literal $(| $alias:literal)* $([$rule:ident])?,)*
-    }) => {
-        record! {
-            read $(#[$meta])* #[derive(Clone, Debug, PartialEq)] $vis struct $name {
-                $($(#[$doc])* $fvis $field: $ty = $json $(| $alias)*,)*
-            }
-        }
-        record!(@writer $name $($field = $json $([$rule])?,)*);
-    };
 }

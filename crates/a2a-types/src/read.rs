@@ -18,8 +18,11 @@ where
     R: DeserializeSeed<'de> + Copy,
 {
     let mut input = serde_json::Deserializer::from_str(text);
-    let error = match reader.deserialize(&mut input).and_then(|value| input.end().map(|()| value)) {
-        Ok(value) => return Ok(value),
+    let error = match reader.deserialize(&mut input) {
+        Ok(value) => match input.end() {
+            Ok(()) => return Ok(value),
+            Err(error) => error.to_string(),
+        },
         Err(error) => error.to_string(),
     };
     if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {

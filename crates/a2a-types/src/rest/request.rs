@@ -19,6 +19,7 @@ pub struct Request {
 }
 
 /// Writes the request for an operation, if `dialect` can express it.
+#[inline]
 pub fn encode_request(dialect: Dialect, operation: &Operation) -> Result<Request, Error> {
     dialect.check(operation)?;
     let (op, older) = (operation.op(), dialect != Dialect::V1_0);

@@ -57,6 +57,7 @@ impl<'a> Route<'a> {
     }
 
     /// Reads the operation from the path, the query and the body, which may be empty or `null`.
+    #[inline]
     pub fn decode(&self, query: &str, body: &[u8]) -> Result<Operation, Error> {
         let not_json =
             |error| Error::new(ErrorKind::Parse, format!("the body is not JSON: {error}"));

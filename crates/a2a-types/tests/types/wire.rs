@@ -215,3 +215,14 @@ fn an_optional_url_that_a_card_sets_to_empty_is_kept() {
     let written = json!(card);
     assert_eq!([&written["documentationUrl"], &written["iconUrl"]], ["", ""]);
 }
+
+#[test]
+fn of_a_key_that_is_given_twice_only_the_last_value_counts() {
+    let status = r#""status":{"state":"working","message":{"parts":[{"text":"old"}]}}"#;
+    for (last, expected) in
+        [(r#"{"state":"failed"}"#, TaskState::Failed), ("null", TaskState::Unspecified)]
+    {
+        let task: Task = serde_json::from_str(&format!(r#"{{{status},"status":{last}}}"#)).unwrap();
+        assert_eq!(task.status, expected.into());
+    }
+}

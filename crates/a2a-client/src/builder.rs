@@ -255,8 +255,7 @@ impl ClientBuilder {
         };
         let retry: Arc<dyn DynInterceptor> = Arc::new(self.retry.clone());
         let chain = self.interceptors.iter().cloned().chain(plan).chain([retry]).collect();
-        let target = Arc::new(target);
-        Ok(Client { target: target.clone(), chain: Next { chain, at: 0, target } })
+        Ok(Client { chain: Next { chain, at: 0, target: target.into() } })
     }
 
     fn header_map(&self) -> Result<HeaderMap, Error> {

@@ -19,7 +19,6 @@ use crate::{Answer, Call, ClientBuilder, Error, Next, Reply, Run};
 /// Calls one agent. Clones are cheap and share their connections.
 #[derive(Clone)]
 pub struct Client {
-    pub(crate) target: Arc<Target>,
     pub(crate) chain: Next,
 }
 
@@ -49,20 +48,17 @@ impl Client {
     pub fn with_interceptor(&self, interceptor: impl crate::Interceptor) -> Self {
         let mut chain = self.chain.chain.to_vec();
         chain.insert(0, Arc::new(interceptor));
-        Self {
-            target: self.target.clone(),
-            chain: Next { chain: chain.into(), ..self.chain.clone() },
-        }
+        Self { chain: Next { chain: chain.into(), ..self.chain.clone() } }
     }
 
     /// The agent's card.
     pub fn card(&self) -> &AgentCard {
-        &self.target.card
+        &self.target().card
     }
 
     /// The interface of the card that this client uses.
     pub fn interface(&self) -> &AgentInterface {
-        &self.target.routes[self.target.current()].interface
+        &self.target().routes[self.target().current()].interface
     }
 
     /// Sends a message, and waits until the agent has replied, finished or asked a question.
@@ -82,7 +78,7 @@ impl Client {
                 event => Reply::new(self, event, extensions),
             }
         };
-        within(self.target.limits.timeout, pin!(send)).await
+        within(self.target().limits.timeout, pin!(send)).await
     }
 
     /// Sends a message, and returns the turn's events as they happen. If the agent does not stream,
@@ -153,12 +149,16 @@ impl Client {
     /// Gets the card that the agent shows to authenticated callers.
     pub async fn extended_card(&self) -> Result<AgentCard, Error> {
         let response = self.one(Operation::ExtendedCard(ExtendedCardRequest::default())).await?;
-        crate::discovery::verified(self.target.verify.as_deref(), expect!(Card, response)?.into())
+        crate::discovery::verified(self.target().verify.as_deref(), expect!(Card, response)?.into())
             .map(Arc::unwrap_or_clone)
     }
 
     async fn one(&self, operation: Operation) -> Result<Response, Error> {
-        within(self.target.limits.timeout, self.run(self.prepare(operation))).await?.into_one()
+        within(self.target().limits.timeout, self.run(self.prepare(operation))).await?.into_one()
+    }
+
+    pub(crate) fn target(&self) -> &Arc<Target> {
+        &self.chain.target
     }
 
     pub(crate) fn run(&self, call: Call) -> impl Future<Output = Result<Answer, Error>> {
@@ -167,7 +167,7 @@ impl Client {
 
     /// Adds what every call carries.
     pub(crate) fn prepare(&self, mut operation: Operation) -> Call {
-        let target = self.target.clone();
+        let target = self.target().clone();
         if let Some(tenant) = &self.interface().tenant {
             *operation.tenant_mut() = Some(tenant.clone());
         }

@@ -81,7 +81,7 @@ impl Follow {
         }
         let operation = if self.streams {
             Operation::Stream(request)
-        } else if self.client.target.version() == Version::V0_1 {
+        } else if self.client.target().version() == Version::V0_1 {
             Operation::Send(request)
         } else {
             Operation::Send(request.return_immediately())
@@ -97,7 +97,7 @@ impl Follow {
     ) -> Result<(Followed, Vec<String>), Error> {
         self.tenant = request.tenant;
         // Before 1.0, a subscription need not open with the task, and ends at a pause.
-        let (events, extensions) = if self.client.target.version() < Version::V1_0 {
+        let (events, extensions) = if self.client.target().version() < Version::V1_0 {
             self.until = Until::Pause;
             (only(Event::Task(self.get(&request.id).await?)), Vec::new())
         } else {
@@ -108,7 +108,7 @@ impl Follow {
 
     fn follow(mut self, mut events: Events) -> Followed {
         let earlier = self.earlier.clone();
-        let pauses = backoff(Duration::from_millis(50), self.client.target.limits.poll_interval)
+        let pauses = backoff(Duration::from_millis(50), self.client.target().limits.poll_interval)
             .without_max_times();
         let followed = try_stream! {
             let mut waits = pauses.build();
@@ -125,7 +125,7 @@ impl Follow {
                     let (opening, last) = self.see(&received.event);
                     self.last_id = received.id;
                     if let Some(task) = opening {
-                        yield Event::Task(task);
+                        yield Event::Task(*task);
                     }
                     yield received.event;
                     if last {
@@ -146,7 +146,7 @@ impl Follow {
     }
 
     /// Notes an event. Returns the task to open with if the agent sent none, and whether to stop.
-    fn see(&mut self, event: &Event) -> (Option<Task>, bool) {
+    fn see(&mut self, event: &Event) -> (Option<Box<Task>>, bool) {
         let (first, mut opening) = (self.task_id.is_none(), None);
         match event {
             Event::Message(_) => return (None, first),
@@ -159,15 +159,16 @@ impl Follow {
                 let asked =
                     std::mem::replace(&mut task.status, TaskState::Submitted.into()).message;
                 task.history.extend(asked.filter(|asked| task.history.last() != Some(asked)));
-                opening =
-                    Some(Task { id: task_id.clone(), context_id: context_id.clone(), ..task });
+                opening = Some(
+                    Task { id: task_id.clone(), context_id: context_id.clone(), ..task }.into(),
+                );
             }
         }
         let state = event.state().unwrap_or_default();
         // Some agents open an answer's stream with the task still paused at the old question.
         // One that stays so for long has asked the same again.
         let stale = matches!(event, Event::Task(task) if self.earlier.as_ref().is_some_and(|e| e.status == task.status))
-            && self.began.elapsed() < self.client.target.limits.reconnect_timeout;
+            && self.began.elapsed() < self.client.target().limits.reconnect_timeout;
         // A subscription in 1.0 outlasts a pause, so one that closes there was cut.
         self.at_rest = state.is_paused() && self.until != Until::End && !stale;
         let stops = match state {
@@ -190,7 +191,7 @@ impl Follow {
                 Ok((events, _)) => return Ok(events),
                 Err(error)
                     if error.is_transient()
-                        && since.elapsed() < self.client.target.limits.reconnect_timeout =>
+                        && since.elapsed() < self.client.target().limits.reconnect_timeout =>
                 {
                     tracing::debug!(%error, ?task_id, "cannot reach the task yet");
                 }
@@ -203,7 +204,7 @@ impl Follow {
     async fn reattach(&mut self, id: &TaskId) -> Result<(Events, Vec<String>), Error> {
         // A 0.1 subscription cannot say what was missed. Nor can the Python SDK's before 1.0, which
         // also makes that server store each chunk twice.
-        let (version, is_python) = (self.client.target.version(), self.client.target.is_python);
+        let (version, is_python) = (self.client.target().version(), self.client.target().is_python);
         if self.streams && version > if is_python { Version::V0_3 } else { Version::V0_1 } {
             let request = SubscribeRequest { tenant: self.tenant.clone(), id: id.clone() };
             let mut call = self.client.prepare(Operation::Subscribe(request));

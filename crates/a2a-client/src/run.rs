@@ -57,7 +57,7 @@ impl Run {
         client: &Client,
         open: impl Future<Output = Result<(Followed, Vec<String>), Error>>,
     ) -> Result<Self, Error> {
-        let limit = client.target.limits.timeout;
+        let limit = client.target().limits.timeout;
         let deadline = limit.map(|limit| (Box::pin(tokio::time::sleep(limit)), limit));
         let (followed, extensions) = within(limit, open).await?;
         Ok(Self { deadline, ..Self::new(client, followed, extensions) })

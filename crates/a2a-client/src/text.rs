@@ -1,18 +1,22 @@
 //! Works out what is new in the text of a task's artifacts.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use a2a_types::{Artifact, ArtifactId};
 
 #[derive(Default)]
 pub(crate) struct Transcript {
-    known: HashMap<ArtifactId, Known>,
-    /// The artifact whose text was given out last.
-    speaking: Option<ArtifactId>,
+    known: Vec<Known>,
+    /// Positions in `known`.
+    index: HashMap<ArtifactId, usize>,
+    /// The artifact whose text was given out last, which the next chunk is most likely of too.
+    speaking: Option<usize>,
 }
 
 #[derive(Default)]
 struct Known {
+    id: ArtifactId,
     /// What the caller has been given.
     given: String,
     /// How much of that the artifact holds now. A rerun cuts it back, and may say the rest again.
@@ -22,11 +26,9 @@ struct Known {
 impl Transcript {
     /// A transcript to which the text of `earlier` is not new.
     pub(crate) fn after(earlier: &[Artifact]) -> Self {
-        let known = |given: String| Known { held: given.len(), given };
-        Self {
-            known: earlier.iter().map(|a| (a.artifact_id.clone(), known(a.text()))).collect(),
-            speaking: None,
-        }
+        let mut transcript = Self::default();
+        earlier.iter().for_each(|artifact| transcript.add(artifact, false, &mut String::new()));
+        Self { speaking: None, ..transcript }
     }
 
     /// Whether no text has been new so far.
@@ -36,23 +38,37 @@ impl Transcript {
 
     /// Adds what is new in a chunk, or in a whole artifact, to `out`.
     pub(crate) fn add(&mut self, artifact: &Artifact, append: bool, out: &mut String) {
-        let (id, text) = (&artifact.artifact_id, artifact.text());
-        let Known { given, held } = self.known.entry(id.clone()).or_default();
+        let at = self.position(&artifact.artifact_id);
+        let Known { given, held, .. } = &mut self.known[at];
+        let text = match &*artifact.parts {
+            [only] => Cow::Borrowed(only.as_text().unwrap_or_default()),
+            _ => artifact.text().into(),
+        };
         let start = if append { *held } else { 0 };
         *held = start + text.len();
         let (from, continues) = match text.strip_prefix(&given[start..]) {
             Some(_) => (given.len(), true),
-            None if given[start..].starts_with(&text) => return,
+            None if given[start..].starts_with(&*text) => return,
             // It now says something else, so it is given again from its beginning.
             None => (0, false),
         };
-        given.replace_range(start.., &text);
+        given.truncate(start);
+        given.push_str(&text);
         if from < given.len()
-            && self.speaking.replace(id.clone()).is_some_and(|last| last != *id || !continues)
+            && self.speaking.replace(at).is_some_and(|last| last != at || !continues)
         {
             out.push('\n');
         }
         out.push_str(&given[from..]);
+    }
+
+    fn position(&mut self, id: &ArtifactId) -> usize {
+        self.speaking.filter(|at| self.known[*at].id == *id).unwrap_or_else(|| {
+            *self.index.entry(id.clone()).or_insert_with(|| {
+                self.known.push(Known { id: id.clone(), ..Known::default() });
+                self.known.len() - 1
+            })
+        })
     }
 }
 

@@ -29,13 +29,13 @@ const REMEMBERED: usize = 50_000;
 impl Client {
     /// The public keys that an agent of this SDK signs its webhooks with, for [`Proof::signature`].
     pub async fn webhook_keys(&self) -> Result<KeySet, Error> {
-        let (mut url, limits) = (self.target.url.clone(), &self.target.limits);
+        let (mut url, limits) = (self.target().url.clone(), &self.target().limits);
         crate::http::append_path(&mut url, WEBHOOK_KEYS_PATH);
         url.set_query(None);
         let (version, headers, body) = Default::default();
         let request = crate::http::Request { method: Method::GET, url, version, headers, body };
         let (response, _) =
-            within(Some(limits.idle_timeout), self.target.http.send(request)).await?;
+            within(Some(limits.idle_timeout), self.target().http.send(request)).await?;
         let (head, body) = response.into_parts();
         let body = crate::http::read(body, limits.card_bytes, limits.idle_timeout).await?;
         if !head.status.is_success() {

@@ -7,9 +7,10 @@ use crate::process::{cargo, succeed};
 use crate::workspace::libraries;
 
 /// A package with some features, and what a user of just that must not have to compile.
-const SPARED: [(&str, &[&str]); 5] = [
+const SPARED: [(&str, &[&str]); 6] = [
     ("a2a-types", &["tokio", "hyper"]),
     ("a2a-jsonrpc", &["tokio", "hyper"]),
+    ("a2a-server", &["h2", "axum", "reqwest"]),
     (
         "a2a -F server,server-tls,signing,sqlite,postgres,grpc,timestamp,otel",
         &["reqwest", "a2a-client"],

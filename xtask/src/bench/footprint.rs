@@ -30,7 +30,10 @@ fn measure(name: &str, manifest: &Path, package: &str) -> Result<()> {
         command
     };
     // This also downloads them, so that the build's time is its own.
-    let count = crates(&mut on("tree"))?.len() - 1;
+    let crates = crates(&mut on("tree"))?;
+    let is_program =
+        |line: &&String| [package, "script"].contains(&line.split(' ').next().unwrap_or_default());
+    let count = crates.len() - crates.iter().filter(is_program).count();
     let (dir, started) = (TempDir::with_prefix("a2a-footprint-")?, Instant::now());
     let mut build = on("build --quiet --release --config profile.release.strip=true");
     succeed(build.arg("--target-dir").arg(dir.path()))?;

@@ -3,15 +3,14 @@
 mod call;
 mod list;
 mod send;
+mod task;
 mod validate;
 mod webhooks;
 
 use std::fmt;
 use std::sync::Arc;
 
-use a2a_types::{
-    AgentCard, Error, ErrorKind, GetTaskRequest, Operation, Response, Version, header,
-};
+use a2a_types::{AgentCard, Error, ErrorKind, GetTaskRequest, Op, Operation, Response, Version};
 pub use call::Call;
 pub(crate) use call::declared_version;
 use tracing::Instrument;
@@ -21,10 +20,10 @@ use crate::cards::Cards;
 use crate::extension::RequestedExtensions;
 use crate::http::Origin;
 use crate::offer::Offer;
-use crate::runtime::{Notes, Runtime, Until};
-use crate::store::{Record, Scope, TaskKey};
+use crate::runtime::{Runtime, Until};
+use crate::store::Scope;
 use crate::telemetry::call_span;
-use crate::{EventStream, Limits};
+use crate::{BoxFuture, EventStream, Limits};
 
 /// Runs typed operations. A binding decodes a request, calls [`handle`](Self::handle), and encodes
 /// the reply; everything else is done here.
@@ -110,82 +109,48 @@ impl Handler {
         validate::operation(&operation, call.version, self.limits())?;
         runtime.extensions.on_request(call, &operation).await?;
 
-        match &*operation {
-            Operation::Send(_) | Operation::Stream(_) => {
-                return self.send(call, scope, operation).await;
-            }
-            Operation::Get(request) if call.takes_stored_json(request.history_length) => {
-                if let Some(json) = runtime.store.task_json(&scope.key(&request.id)) {
-                    return Ok(Answer::Json(json));
-                }
-            }
-            _ => {}
+        if let Operation::Get(request) = &*operation
+            && call.takes_stored_json(request.history_length)
+            && let Some(json) = runtime.store.task_json(&scope.key(&request.id))
+        {
+            return Ok(Answer::Json(json));
         }
-        Box::pin(self.manage(call, scope, operation)).await
+        self.begin(call, scope, operation)?.await
     }
 
-    /// The operations on tasks that exist.
-    async fn manage(
-        &self,
-        call: &mut Call,
+    /// Each operation has a box of its own size, so that a call does not carry room for them all.
+    fn begin<'a>(
+        &'a self,
+        call: &'a mut Call,
         scope: Scope,
         operation: Box<Operation>,
-    ) -> Result<Answer, Error> {
-        let runtime = &self.0.runtime;
-        Ok(Answer::One(match *operation {
-            Operation::Send(_) | Operation::Stream(_) => unreachable!("a send has been run"),
-            Operation::Subscribe(request) => {
-                let key = scope.key(request.id);
-                self.settle_version(call, &key).await?;
-                let from = call.header(header::LAST_EVENT_ID);
-                let from = from.and_then(|id| str::from_utf8(id).ok()?.parse().ok());
-                let until =
-                    if call.version == Version::V1_0 { Until::End } else { turn_end(call.version) };
-                return Ok(Answer::Stream(
-                    Box::pin(runtime.subscribe(&key, from)).await?.until(until),
-                ));
-            }
-            Operation::Get(GetTaskRequest { id, history_length, .. }) => {
-                let mut task = self.read(call, &scope.key(id)).await?.into_task();
-                task.trim_history(call.history_length(history_length).unwrap_or(usize::MAX));
-                Response::Task(task)
-            }
-            Operation::List(request) => return Box::pin(self.list(call, scope, request)).await,
-            Operation::Cancel(request) => {
-                let key = scope.key(request.id);
-                self.settle_version(call, &key).await?;
-                let mut task = runtime.cancel(key, call.version == Version::V1_0).await?;
-                task.trim_history(call.history_length(None).unwrap_or(usize::MAX));
-                Response::Task(task)
-            }
-            Operation::CreateWebhook(webhook) => {
-                Response::Webhook(Box::pin(self.create_webhook(call, &scope, webhook)).await?)
-            }
-            Operation::GetWebhook(request) => {
-                Response::Webhook(Box::pin(self.get_webhook(call, &scope, request)).await?)
-            }
-            Operation::ListWebhooks(request) => {
-                Response::Webhooks(Box::pin(self.list_webhooks(&scope, request)).await?)
-            }
-            Operation::DeleteWebhook(request) => {
-                Box::pin(self.delete_webhook(&scope, request)).await.map(|()| Response::Empty {})?
-            }
-            Operation::ExtendedCard(_) => Response::Card(self.0.extended_card(call)?.into()),
-        }))
-    }
-
-    /// A visible record. If it is from 0.1 and the caller's version is a guess, so is the caller.
-    async fn read(&self, call: &mut Call, key: &TaskKey) -> Result<Record, Error> {
-        let record = self.0.runtime.store.read(key, 0).await?.filter(|record| record.head.visible);
-        let record = record.ok_or_else(|| Error::task_not_found(&key.id))?;
-        if call.version_is_guess && Notes::read(&record.notes)?.origin == Version::V0_1 {
-            call.version = Version::V0_1;
+    ) -> Result<BoxFuture<'a, Result<Answer, Error>>, Error> {
+        let streamed = operation.op().streams();
+        if Op::WEBHOOKS.contains(&operation.op()) {
+            self.courier()?;
         }
-        Ok(record)
-    }
-
-    async fn settle_version(&self, call: &mut Call, key: &TaskKey) -> Result<(), Error> {
-        if call.version_is_guess { self.read(call, key).await.map(drop) } else { Ok(()) }
+        Ok(match *operation {
+            Operation::Send(request) | Operation::Stream(request) => {
+                let (admission, history_length) = self.admission(call, scope, request, streamed)?;
+                Box::pin(self.send(call, admission, history_length))
+            }
+            Operation::Subscribe(request) => Box::pin(self.subscribe(call, scope.key(request.id))),
+            Operation::Get(GetTaskRequest { id, history_length, .. }) => {
+                Box::pin(self.get(call, scope.key(id), history_length))
+            }
+            Operation::List(request) => Box::pin(self.list(call, scope, request)),
+            Operation::Cancel(request) => Box::pin(self.cancel(call, scope.key(request.id))),
+            Operation::CreateWebhook(webhook) => {
+                Box::pin(self.create_webhook(call, scope, webhook))
+            }
+            Operation::GetWebhook(request) => Box::pin(self.get_webhook(call, scope, request)),
+            Operation::ListWebhooks(request) => Box::pin(self.list_webhooks(scope, request)),
+            Operation::DeleteWebhook(request) => Box::pin(self.delete_webhook(scope, request)),
+            Operation::ExtendedCard(_) => {
+                let card = Response::Card(self.0.extended_card(call)?.into());
+                Box::pin(async { Ok(Answer::One(card)) })
+            }
+        })
     }
 
     fn scope(&self, call: &Call, tenant: Option<&str>) -> Result<Scope, Error> {

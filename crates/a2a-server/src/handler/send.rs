@@ -1,8 +1,6 @@
 //! Sending a message: what is checked and settled before its turn is admitted.
 
-use a2a_types::{
-    Error, Message, MessageId, Operation, Response, Role, SendMessageRequest, Version, header,
-};
+use a2a_types::{Error, Message, MessageId, Response, Role, SendMessageRequest, Version, header};
 
 use super::{Answer, Call, Handler, turn_end, validate};
 use crate::extension::RequestedExtensions;
@@ -12,11 +10,10 @@ use crate::store::{Claim, Scope, digest};
 impl Handler {
     pub(super) async fn send(
         &self,
-        call: &mut Call,
-        scope: Scope,
-        operation: Box<Operation>,
+        call: &Call,
+        admission: Box<Admission>,
+        history_length: Option<i32>,
     ) -> Result<Answer, Error> {
-        let (admission, history_length) = self.admission(call, scope, *operation)?;
         let Admission { streamed, awaited, .. } = *admission;
         let mut events = self
             .0
@@ -40,16 +37,13 @@ impl Handler {
     }
 
     /// What the runtime needs of a send, and how much history the caller wants.
-    fn admission(
+    pub(super) fn admission(
         &self,
         call: &mut Call,
         scope: Scope,
-        operation: Operation,
+        request: SendMessageRequest,
+        streamed: bool,
     ) -> Result<(Box<Admission>, Option<i32>), Error> {
-        let streamed = operation.op().streams();
-        let (Operation::Send(request) | Operation::Stream(request)) = operation else {
-            unreachable!("only a send is admitted")
-        };
         let SendMessageRequest { mut message, configuration, metadata, .. } = request;
         let (configuration, oldest) =
             (configuration.unwrap_or_default(), call.version == Version::V0_1);

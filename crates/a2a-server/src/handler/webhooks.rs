@@ -2,11 +2,11 @@
 
 use a2a_types::dialect::DEFAULT_WEBHOOK;
 use a2a_types::{
-    Error, ErrorKind, ListWebhooksRequest, ListWebhooksResponse, MessageId, TaskId, Version,
-    Webhook, WebhookRequest,
+    Error, ErrorKind, ListWebhooksRequest, ListWebhooksResponse, MessageId, Response, TaskId,
+    Version, Webhook, WebhookRequest,
 };
 
-use super::{Call, Handler, validate};
+use super::{Answer, Call, Handler, validate};
 use crate::runtime::{Config, Courier};
 use crate::store::{Scope, TaskKey, digest};
 
@@ -15,7 +15,7 @@ const WEBHOOK_BYTES: usize = 16 << 10;
 
 impl Handler {
     pub(super) fn courier(&self) -> Result<&dyn Courier, Error> {
-        let courier = self.0.runtime.courier.as_deref();
+        let courier = self.0.runtime.courier().map(|courier| &**courier);
         courier.ok_or_else(|| {
             Error::new(ErrorKind::PushNotificationNotSupported, "this agent sends no webhooks")
         })
@@ -50,7 +50,6 @@ impl Handler {
     }
 
     fn task_key(&self, scope: &Scope, id: &TaskId) -> Result<TaskKey, Error> {
-        self.courier()?;
         validate::required("taskId", id)
             .and_then(|()| validate::id("taskId", &**id, self.limits()))?;
         Ok(scope.key(id))
@@ -64,22 +63,22 @@ impl Handler {
     pub(super) async fn create_webhook(
         &self,
         call: &Call,
-        scope: &Scope,
+        scope: Scope,
         mut webhook: Webhook,
-    ) -> Result<Webhook, Error> {
-        let key = self.task_key(scope, webhook.task_id.get_or_insert_default())?;
+    ) -> Result<Answer, Error> {
+        let key = self.task_key(&scope, webhook.task_id.get_or_insert_default())?;
         webhook.id.get_or_insert_with(|| MessageId::random().to_string());
         self.0.runtime.add_webhook(key, self.checked(call, webhook.clone())?).await?;
-        Ok(webhook)
+        Ok(Answer::One(Response::Webhook(webhook)))
     }
 
     pub(super) async fn get_webhook(
         &self,
         call: &Call,
-        scope: &Scope,
+        scope: Scope,
         request: WebhookRequest,
-    ) -> Result<Webhook, Error> {
-        let all = self.0.runtime.webhooks(&self.webhook_key(scope, &request)?).await?;
+    ) -> Result<Answer, Error> {
+        let all = self.0.runtime.webhooks(&self.webhook_key(&scope, &request)?).await?;
         // Before 1.0, a request need not say which.
         let any = || {
             all.first().filter(|_| call.version < Version::V1_0 && request.id == DEFAULT_WEBHOOK)
@@ -87,17 +86,18 @@ impl Handler {
         let found =
             all.iter().find(|webhook| webhook.id.as_ref() == Some(&request.id)).or_else(any);
         found
-            .cloned()
+            .map(|webhook| Answer::One(Response::Webhook(webhook.clone())))
             .ok_or_else(|| Error::new(ErrorKind::TaskNotFound, "the task has no such webhook"))
     }
 
     /// A page's token is the id of its last webhook.
     pub(super) async fn list_webhooks(
         &self,
-        scope: &Scope,
+        scope: Scope,
         request: ListWebhooksRequest,
-    ) -> Result<ListWebhooksResponse, Error> {
-        let mut configs = self.0.runtime.webhooks(&self.task_key(scope, &request.task_id)?).await?;
+    ) -> Result<Answer, Error> {
+        let mut configs =
+            self.0.runtime.webhooks(&self.task_key(&scope, &request.task_id)?).await?;
         configs.retain(|webhook| webhook.id.as_ref() > Some(&request.page_token));
         let size = usize::try_from(request.page_size)
             .map_err(|_| Error::invalid("pageSize", "must not be negative"))?;
@@ -106,14 +106,15 @@ impl Handler {
             configs.truncate(size);
             next_page_token = configs[size - 1].id.clone().unwrap_or_default();
         }
-        Ok(ListWebhooksResponse { configs, next_page_token })
+        Ok(Answer::One(Response::Webhooks(ListWebhooksResponse { configs, next_page_token })))
     }
 
     pub(super) async fn delete_webhook(
         &self,
-        scope: &Scope,
+        scope: Scope,
         request: WebhookRequest,
-    ) -> Result<(), Error> {
-        self.0.runtime.delete_webhook(self.webhook_key(scope, &request)?, request.id).await
+    ) -> Result<Answer, Error> {
+        self.0.runtime.delete_webhook(self.webhook_key(&scope, &request)?, request.id).await?;
+        Ok(Answer::One(Response::Empty {}))
     }
 }

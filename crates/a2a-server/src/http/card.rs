@@ -37,7 +37,7 @@ impl CardEndpoint {
                     &Error::new(ErrorKind::MethodNotFound, "this agent signs no webhooks"),
                 )
             };
-            let keys = core.runtime.courier.as_ref().and_then(|courier| courier.jwks());
+            let keys = core.runtime.courier().and_then(|courier| courier.jwks());
             return keys.map_or_else(none, |keys| json(keys.to_string().into()));
         }
         let base = match core.origin.base(request) {

@@ -81,6 +81,12 @@ impl Responder {
                 let mut writer =
                     EventWriter::new(dialect, if events.joined { Op::Subscribe } else { op });
                 sse::respond(events, limits.keep_alive, move |out, entry| match entry {
+                    Ok(entry)
+                        if dialect == Dialect::V1_0
+                            && let Some(json) = entry.shared_json() =>
+                    {
+                        sse::event(out, entry.id(), |out| envelope.write_result(out, json));
+                    }
                     Ok(entry) => writer.write(entry.event(), entry.is_last(), &mut |frame| {
                         // Older Python clients crash on a stream that mixes ids and comments.
                         let id = entry.id().filter(|_| version == Version::V1_0);

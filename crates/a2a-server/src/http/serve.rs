@@ -1,13 +1,16 @@
-//! Listens on a socket, with HTTP/1.1 and HTTP/2.
+//! Listens on a socket, with HTTP/1.1 and, given the `http2` feature, HTTP/2.
 
+use std::future::poll_fn;
 use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
 use std::time::Duration;
 
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto::Builder;
+use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};
 use tokio::task::JoinSet;
@@ -15,10 +18,14 @@ use tokio::time::{sleep, timeout};
 use tower_service::Service;
 
 use super::{Connection, Origin};
-use crate::Server;
+use crate::{BoxFuture, Server};
 
 /// How long connections get to send their last bytes once the server has shut down.
 const FLUSH: Duration = Duration::from_millis(500);
+
+/// The connections that may wait to be accepted. Past tokio's 128, callers who reconnect together
+/// would be dropped, and try again only after a second.
+const BACKLOG: i32 = 4096;
 
 impl Server {
     /// Serves at `address` until Ctrl-C or SIGTERM, and then [shuts down](Self::shutdown). A second
@@ -26,6 +33,7 @@ impl Server {
     /// [`serve_on`](Self::serve_on).
     pub async fn serve(self, address: impl ToSocketAddrs) -> io::Result<()> {
         let listener = TcpListener::bind(address).await?;
+        SockRef::from(&listener).listen(BACKLOG)?;
         let signals = async {
             stop_signal().await?;
             tokio::select! {
@@ -43,7 +51,18 @@ impl Server {
     /// Serves on `listener` until [`shutdown`](Self::shutdown) has been called on a clone.
     ///
     /// On loopback, and with no public URL or proxy set, the server is [`local`](Self::local).
-    pub async fn serve_on(mut self, listener: TcpListener) -> io::Result<()> {
+    pub async fn serve_on(self, listener: TcpListener) -> io::Result<()> {
+        self.accept_boxed(listener).await
+    }
+
+    /// A future is compiled in the crate that polls it. Behind this box, the whole HTTP stack is
+    /// compiled here, once, and not again with each change to the application.
+    #[inline(never)]
+    fn accept_boxed(self, listener: TcpListener) -> BoxFuture<'static, io::Result<()>> {
+        Box::pin(self.accept(listener))
+    }
+
+    async fn accept(mut self, listener: TcpListener) -> io::Result<()> {
         let address = listener.local_addr()?;
         if address.ip().is_loopback() && matches!(self.handler().0.origin, Origin::Request) {
             self = self.local();
@@ -52,6 +71,7 @@ impl Server {
         runtime.start();
         let mut http = Builder::new(TokioExecutor::new());
         http.http1().timer(TokioTimer::new()).header_read_timeout(runtime.limits.header_timeout);
+        #[cfg(feature = "http2")]
         http.http2().timer(TokioTimer::new()).keep_alive_interval(runtime.limits.header_timeout);
         let http = Arc::new(http);
         tracing::info!(%address, "serving A2A");
@@ -118,12 +138,10 @@ impl Server {
         });
         let mut connection = pin!(http.serve_connection(TokioIo::new(socket), service));
         // hyper's own timer starts only once it has seen which HTTP version this is.
-        let unused = async {
-            sleep(runtime.limits.header_timeout).await;
-            if used.load(Ordering::Relaxed) {
-                std::future::pending::<()>().await;
-            }
-        };
+        let mut timer = pin!(sleep(runtime.limits.header_timeout));
+        let unused = poll_fn(|cx| {
+            if used.load(Ordering::Relaxed) { Poll::Pending } else { timer.as_mut().poll(cx) }
+        });
         let mut closed = runtime.closed.subscribe();
         tokio::select! {
             biased;

@@ -1,7 +1,6 @@
 //! A task's events as server-sent events.
 
 use std::convert::Infallible;
-use std::io::Write;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -52,7 +51,10 @@ pub(super) fn respond(
 pub(super) fn event(out: &mut Vec<u8>, id: Option<u64>, write: impl FnOnce(&mut Vec<u8>)) {
     out.reserve(512);
     if let Some(id) = id {
-        let _ = writeln!(out, "id: {id}");
+        out.extend_from_slice(b"id: ");
+        // Several times quicker than `write!`.
+        let _ = serde_json::to_writer(&mut *out, &id);
+        out.push(b'\n');
     }
     out.extend_from_slice(b"data: ");
     write(out);

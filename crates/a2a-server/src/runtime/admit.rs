@@ -103,7 +103,7 @@ impl Runtime {
         }
         let (answer, answered) = oneshot::channel();
         let parent = Parent::current();
-        let work = Box::pin(async move {
+        let work: BoxFuture<()> = Box::pin(async move {
             let _permit = permit;
             let turn = {
                 let (events, start) = match admit.await {

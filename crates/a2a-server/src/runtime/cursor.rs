@@ -3,10 +3,10 @@
 use std::fmt;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, ready};
 
-use a2a_types::{Error, ErrorKind, Event, Fold, Task, TaskState};
+use a2a_types::{Error, ErrorKind, Event, Fold, Json, Task, TaskState};
 
 use super::feed::{Batch, Feed, Link};
 use crate::stats::Gauge;
@@ -45,6 +45,7 @@ pub struct EventStream {
 #[derive(Clone, Debug)]
 pub struct Entry {
     events: Arc<[Event]>,
+    json: Option<Arc<[OnceLock<Json>]>>,
     index: usize,
     id: Option<u64>,
     last: bool,
@@ -54,6 +55,12 @@ impl Entry {
     /// The event.
     pub fn event(&self) -> &Event {
         &self.events[self.index]
+    }
+
+    /// The event in protocol 1.0, if other readers share the work of encoding it.
+    pub(crate) fn shared_json(&self) -> Option<&Json> {
+        let encode = || Json::new(self.event()).expect("events always encode");
+        Some(self.json.as_ref()?[self.index].get_or_init(encode))
     }
 
     /// Its number in the log, from which a subscription can resume.
@@ -195,7 +202,7 @@ impl EventStream {
     fn take(&mut self) -> Option<Entry> {
         self.batch.take_if(|(batch, at)| *at >= batch.events.len());
         let (batch, at) = self.batch.as_mut()?;
-        let (mut events, mut index) = (batch.events.clone(), *at);
+        let (mut events, mut json, mut index) = (batch.events.clone(), batch.json.clone(), *at);
         *at += 1;
         let left = (events.len() - *at) as u64;
         let id = (batch.numbered || left == 0).then(|| batch.seq - left);
@@ -208,9 +215,9 @@ impl EventStream {
             Some(state) => state.is_terminal(),
         };
         if let (Event::Task(task), Some(_)) = (event, self.history_length) {
-            (events, index) = ([Event::Task(self.trimmed(task.clone()))].into(), 0);
+            (events, json, index) = ([Event::Task(self.trimmed(task.clone()))].into(), None, 0);
         }
-        Some(Entry { events, index, id, last: self.ended })
+        Some(Entry { events, json, index, id, last: self.ended })
     }
 }
 

@@ -7,12 +7,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Waker};
 use std::time::Duration;
 
-use a2a_types::{Error, Event, Fold, Task, TaskState};
+use a2a_types::{Error, Event, Fold, Json, Task, TaskState};
 use slab::Slab;
 
 use super::hub::Hub;
+use super::launch::spawn;
 use crate::lock;
 use crate::store::TaskKey;
+
+/// The number of readers from which it pays to encode an event once for all of them.
+const SEVERAL: usize = 3;
 
 pub(super) struct Feed {
     pub(super) key: TaskKey,
@@ -58,16 +62,21 @@ pub(super) struct Batch {
     pub(super) seq: u64,
     /// False if they were made from a compacted task, so that only the last has a number.
     pub(super) numbered: bool,
+    /// If there are several readers, a place for each event's JSON, which the first of them fills.
+    pub(super) json: Option<Arc<[OnceLock<Json>]>>,
 }
 
 impl Batch {
     pub(super) fn new(events: impl Into<Arc<[Event]>>, seq: u64) -> Self {
-        Self { events: events.into(), seq, numbered: true }
+        Self { events: events.into(), seq, numbered: true, json: None }
     }
 }
 
 impl State {
-    fn link(&mut self, batch: Result<Batch, Error>) {
+    fn link(&mut self, mut batch: Result<Batch, Error>) {
+        if let (Ok(batch), SEVERAL..) = (&mut batch, self.readers.len()) {
+            batch.json = Some(batch.events.iter().map(|_| OnceLock::new()).collect());
+        }
         let tail = Arc::<Link>::default();
         let _ = std::mem::replace(&mut self.tail, tail.clone()).0.set((batch, tail));
         self.readers.iter_mut().filter_map(|(_, waker)| waker.take()).for_each(Waker::wake);
@@ -80,7 +89,7 @@ impl State {
             _ if new == 0 => return true,
             [Event::Task(task)] if self.shown => {
                 self.overtaken = true;
-                Batch { events: self.fold.missed(task).into(), seq, numbered: false }
+                Batch { numbered: false, ..Batch::new(self.fold.missed(task), seq) }
             }
             [Event::Task(_)] => Batch::new(events.clone(), seq),
             all if new == all.len() => Batch::new(events.clone(), seq),
@@ -154,7 +163,7 @@ impl Feed {
         let busy = state.refreshing.is_some();
         state.refreshing = Some(busy);
         if !busy {
-            tokio::spawn(self.clone().catch_up());
+            spawn(self.clone().catch_up());
         }
     }
 

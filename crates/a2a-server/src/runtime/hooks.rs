@@ -11,7 +11,7 @@ use tokio::task::JoinHandle;
 
 use super::Runtime;
 use super::deliver::Delivery;
-use super::launch::uninterrupted;
+use super::launch::{spawn, uninterrupted};
 use crate::store::{Hook, HookChange, StoreError, TaskKey};
 use crate::{BoxFuture, lock};
 
@@ -81,6 +81,11 @@ fn config(hook: &Hook) -> Result<Config, StoreError> {
 }
 
 impl Runtime {
+    /// Without the feature there is none, and the compiler can then leave out what would use it.
+    pub(crate) fn courier(&self) -> Option<&Arc<dyn Courier>> {
+        self.courier.as_ref().filter(|_| cfg!(feature = "webhooks"))
+    }
+
     /// Adds a webhook, which is owed the events that come after this.
     pub(crate) async fn add_webhook(
         self: &Arc<Self>,
@@ -135,7 +140,7 @@ impl Runtime {
             .filter(|record| record.head.visible)
             .ok_or_else(|| Error::task_not_found(&key.id))?;
         let mut hooks = self.store.hooks(key).await?;
-        hooks.sort_by(|a, b| a.id.cmp(&b.id));
+        hooks.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         hooks
             .iter()
             .map(|hook| Ok(Webhook { task_id: Some(key.id.clone()), ..config(hook)?.webhook }))
@@ -156,7 +161,7 @@ impl Runtime {
     /// Takes over the webhooks of replicas whose leases have ended.
     pub(super) async fn adopt_webhooks(self: &Arc<Self>) -> Result<(), StoreError> {
         const ROUND: usize = 1000;
-        while self.courier.is_some() {
+        while self.courier().is_some() {
             let adopted = self.store.adopt_hooks(self.replica, ROUND).await?;
             let more = adopted.len() == ROUND;
             adopted.into_iter().for_each(|(key, hook)| self.deliver(key, hook));
@@ -168,7 +173,8 @@ impl Runtime {
     }
 
     fn deliver(self: &Arc<Self>, key: TaskKey, hook: Hook) {
-        let (Some(courier), Ok(config), false) = (self.courier.clone(), config(&hook), hook.done)
+        let (Some(courier), Ok(config), false) =
+            (self.courier().cloned(), config(&hook), hook.done)
         else {
             return;
         };
@@ -186,7 +192,7 @@ impl Runtime {
         // the same name finds that it has been replaced, and ends.
         let mut running = lock(&self.deliveries.0);
         let own = name.clone();
-        let task = tokio::spawn(async move {
+        let task = spawn(async move {
             delivery.run().await;
             if let Some(runtime) = runtime.upgrade() {
                 let mut running = lock(&runtime.deliveries.0);

@@ -4,6 +4,9 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::{Context, Waker};
 
+use tokio::sync::oneshot;
+use tokio::task::{JoinError, JoinHandle};
+
 use crate::BoxFuture;
 
 thread_local! {
@@ -27,14 +30,21 @@ pub(super) fn start_here(mut work: BoxFuture<'static, ()>) {
     tokio::spawn(work);
 }
 
+/// Gives `work` a task. Boxed, all work shares one copy of tokio's task code, which is large.
+pub(super) fn spawn(work: impl Future<Output = ()> + Send + 'static) -> JoinHandle<()> {
+    tokio::spawn(Box::pin(work) as BoxFuture<'static, ()>)
+}
+
 /// Runs `work` to its end even if the caller leaves, so that what is committed is also told.
 pub(super) async fn uninterrupted<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
 ) -> T {
-    match tokio::spawn(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+    let (answer, answered) = oneshot::channel();
+    let ended = spawn(async { drop(answer.send(work.await)) }).await;
+    match (answered.await, ended.map_err(JoinError::try_into_panic)) {
+        (Ok(result), _) => result,
+        (_, Err(Ok(panic))) => std::panic::resume_unwind(panic),
         // The tokio runtime is shutting down, and will drop this future too.
-        Err(Err(_)) => std::future::pending().await,
+        _ => std::future::pending().await,
     }
 }

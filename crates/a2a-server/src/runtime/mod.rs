@@ -59,7 +59,7 @@ pub(crate) struct Runtime {
     pub(crate) limits: Limits,
     reruns: u32,
     pub(crate) extensions: Installed,
-    pub(crate) courier: Option<Arc<dyn Courier>>,
+    courier: Option<Arc<dyn Courier>>,
     deliveries: Deliveries,
     pub(crate) counters: Counters,
     pub(crate) metrics: Metrics,

@@ -9,6 +9,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::drive::Start;
+use super::launch::spawn;
 use super::writer::Writer;
 use super::{Runtime, Wakeups, rerun, shutting_down};
 use crate::lock;
@@ -30,7 +31,7 @@ impl Runtime {
             let (runtime, store) = (Arc::downgrade(self), self.store.clone());
             let wakeups = Wakeups { hub: Arc::downgrade(&self.hub), replica: self.replica };
             let (mut closed, period) = (self.closed.subscribe(), self.limits.lease / 3);
-            tokio::spawn(async move {
+            spawn(async move {
                 let workers = async {
                     tokio::join!(
                         every(period, &runtime, Self::renew),
@@ -109,7 +110,10 @@ impl Runtime {
             let permit = self.permit().map_err(|error| StoreError::Unavailable(error.into()))?;
             tracing::warn!(task_id = ?key.id, "running an interrupted turn again");
             self.next_attempt(writer, record).await.map(|start| {
-                tokio::spawn(async move { (start.run(Default::default()).await, permit) });
+                spawn(async move {
+                    start.run(Default::default()).await;
+                    drop(permit);
+                });
             })
         } else {
             tracing::warn!(task_id = ?key.id, "failing an interrupted turn");

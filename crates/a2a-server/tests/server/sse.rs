@@ -1,5 +1,6 @@
 //! Streams on the wire.
 
+use futures_util::future::join_all;
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -76,4 +77,49 @@ async fn a_comment_follows_each_fifteen_seconds_of_silence() {
         writes.push((start.elapsed().as_secs(), bytes.starts_with(b":")));
     }
     assert_eq!(writes, [(15, true), (20, false), (30, false), (45, true), (60, true)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn readers_that_share_an_encoding_each_get_their_own_envelope_and_version() {
+    let server = server();
+    let id = call(&server, send("work ask")).await.task()["id"].as_str().unwrap().to_owned();
+    let subscribe = |method| envelope(method, json!({"id": id}));
+    let mut streams = Vec::new();
+    for request in [
+        post(subscribe("SubscribeToTask")),
+        post(subscribe("SubscribeToTask").replace(r#""r1""#, "7")),
+        post("").at(&format!("/tasks/{id}:subscribe")),
+    ] {
+        streams.push(open(&server, request).await);
+    }
+    let mut follow_up = say_with("chunk nap chunk done", "taskId", &*id);
+    follow_up["message"]["role"] = "user".into();
+    let older = call(&server, rpc("message/stream", follow_up).without("a2a-version")).await;
+
+    let [first, second, rest] = join_all(streams.into_iter().map(whole)).await.try_into().unwrap();
+    let heard = events(&first);
+    let chunks = heard.iter().filter(|(_, event)| {
+        event["artifactUpdate"]["artifact"]["parts"] == json!([{"text": "x\n"}])
+    });
+    assert_eq!(chunks.count(), 2);
+    assert_eq!(second.text, first.text.replace(r#""id":"r1""#, r#""id":7"#));
+    let bare = first.text.replace(r#"{"jsonrpc":"2.0","id":"r1","result":"#, "");
+    assert_eq!(rest.text, bare.replace("}\n\n", "\n\n"));
+    assert_eq!(older.text.matches(r#""parts":[{"kind":"text","text":"x\n"}]"#).count(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn repeats_of_a_send_each_get_the_history_that_they_ask_for() {
+    let (server, lengths) = (server(), [1, 0, 1, 0]);
+    let streams = lengths.map(|length| {
+        let mut params = say("nap work done");
+        params["configuration"] = json!({"historyLength": length});
+        let key = "the-same-key-for-each-of-them";
+        call(&server, rpc("SendStreamingMessage", params).with("idempotency-key", key))
+    });
+    for (stream, length) in join_all(streams).await.iter().zip(lengths) {
+        let task = &events(stream)[0].1["task"];
+        assert!(task["id"].is_string());
+        assert_eq!(task["history"].as_array().map_or(0, Vec::len), length);
+    }
 }

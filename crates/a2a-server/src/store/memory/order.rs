@@ -62,7 +62,7 @@ impl Order {
         for class in self.classes(query) {
             page.extend(class.range(from..before.max(from)).rev().take(query.limit));
         }
-        page.sort_by(|a: &Place, b| b.cmp(a));
+        page.sort_unstable_by(|a: &Place, b| b.cmp(a));
         page.into_iter().take(query.limit).map(|(.., slot)| slot)
     }
 

@@ -28,6 +28,23 @@ impl Envelope {
         Self::Rest { media_type: if named { A2A_JSON } else { JSON } }
     }
 
+    /// What a request's head says of its binding and version. gRPC has no envelope.
+    fn guess(request: &Parts) -> Option<(Self, Version)> {
+        if is_grpc(request) {
+            return None;
+        }
+        // A layer may sit outside the router that cuts off the agent's own prefix.
+        let (method, path) = (request.method.as_str(), request.uri.path());
+        let routes = path
+            .rmatch_indices('/')
+            .take(5)
+            .filter_map(|(at, _)| Route::find(method, &path[at..], None));
+        Some(match routes.map(|route| route.dialect.version()).min() {
+            None if request.method == Method::POST => (Self::JsonRpc(Id::default()), Version::V1_0),
+            version => (Self::rest(request), version.unwrap_or_default()),
+        })
+    }
+
     pub(super) fn write_result(&self, out: &mut Vec<u8>, result: &impl Serialize) {
         match self {
             Self::JsonRpc(id) => a2a_jsonrpc::encode_result(out, id, result),
@@ -50,13 +67,15 @@ impl Envelope {
         if let Self::Rest { .. } = self {
             out.extend_from_slice(b"event: error\n");
         }
-        sse::event(out, None, |out| self.write_error(out, version, error));
+        sse::event(out, None, |out| {
+            self.write_error(out, version, rest::status(version, error), error)
+        });
     }
 
-    fn write_error(&self, out: &mut Vec<u8>, version: Version, error: &Error) {
+    fn write_error(&self, out: &mut Vec<u8>, version: Version, status: u16, error: &Error) {
         match self {
             Self::JsonRpc(id) => a2a_jsonrpc::encode_error(out, id, version, error),
-            Self::Rest { .. } => rest::encode_error(out, version, error),
+            Self::Rest { .. } => rest::encode_error(out, version, status, error),
         }
     }
 
@@ -66,13 +85,16 @@ impl Envelope {
 
     /// In JSON-RPC, only what HTTP itself refuses has a status other than 200.
     pub(super) fn error(&self, version: Version, error: &Error) -> Response<Body> {
+        let is_http = error.kind().is_http() || matches!(self, Self::Rest { .. });
+        self.error_with(if is_http { rest::status(version, error) } else { 200 }, version, error)
+    }
+
+    fn error_with(&self, status: u16, version: Version, error: &Error) -> Response<Body> {
         let mut body = Vec::new();
-        self.write_error(&mut body, version, error);
+        self.write_error(&mut body, version, status, error);
         let mut response = self.respond(body);
-        if error.kind().is_http() || matches!(self, Self::Rest { .. }) {
-            let status = StatusCode::from_u16(rest::status(version, error));
-            *response.status_mut() = status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        }
+        *response.status_mut() =
+            StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         if let Some(wait) = error.retry_after() {
             response.headers_mut().insert(RETRY_AFTER, wait.as_secs().max(1).into());
         }
@@ -99,40 +121,30 @@ fn is_grpc(request: &Parts) -> bool {
 
 /// Refuses a request whose body has not been read, in the caller's protocol.
 pub(crate) fn refuse(request: &Parts, error: &Error) -> Response<Body> {
-    if is_grpc(request) {
-        let mut response = typed(GRPC, Bytes::new());
-        let message = percent_encoding::utf8_percent_encode(
-            error.message(),
-            percent_encoding::NON_ALPHANUMERIC,
-        );
-        response.headers_mut().insert("grpc-status", error.kind().grpc_status().0.into());
-        response.headers_mut().extend(
-            message
-                .to_string()
-                .try_into()
-                .map(|text: HeaderValue| (http::HeaderName::from_static("grpc-message"), text)),
-        );
-        return response;
-    }
-    // A layer may sit outside the router that cuts off the agent's own prefix.
-    let (method, path) = (request.method.as_str(), request.uri.path());
-    let routes = path
-        .rmatch_indices('/')
-        .take(5)
-        .filter_map(|(at, _)| Route::find(method, &path[at..], None));
-    match routes.map(|route| route.dialect.version()).min() {
-        None if request.method == Method::POST => {
-            Envelope::JsonRpc(Id::default()).error(Version::V1_0, error)
-        }
-        version => Envelope::rest(request).error(version.unwrap_or_default(), error),
+    match Envelope::guess(request) {
+        Some((envelope, version)) => envelope.error(version, error),
+        None => refuse_grpc(error),
     }
 }
 
 /// The same, with an HTTP status that says more than the error's own.
 pub(super) fn refuse_with(status: StatusCode, request: &Parts, error: &Error) -> Response<Body> {
-    let mut response = refuse(request, error);
-    if !is_grpc(request) {
-        *response.status_mut() = status;
+    match Envelope::guess(request) {
+        Some((envelope, version)) => envelope.error_with(status.as_u16(), version, error),
+        None => refuse_grpc(error),
     }
+}
+
+fn refuse_grpc(error: &Error) -> Response<Body> {
+    let mut response = typed(GRPC, Bytes::new());
+    let message =
+        percent_encoding::utf8_percent_encode(error.message(), percent_encoding::NON_ALPHANUMERIC);
+    response.headers_mut().insert("grpc-status", error.kind().grpc_status().0.into());
+    response.headers_mut().extend(
+        message
+            .to_string()
+            .try_into()
+            .map(|text: HeaderValue| (http::HeaderName::from_static("grpc-message"), text)),
+    );
     response
 }

@@ -159,3 +159,18 @@ async fn a_local_server_answers_only_to_a_loopback_host() {
         assert_eq!(call(&server(), send("hi").with("host", host)).await.reply(), "hi");
     }
 }
+
+#[tokio::test]
+async fn a_rest_error_has_the_status_of_its_response_as_its_code() {
+    let plain = post("{}").at("/message:send").with("content-type", "text/plain");
+    for (request, status) in [
+        (plain, 415),
+        (get_card("").at("/"), 405),
+        (get_card("").at("/nowhere/at/all"), 404),
+        (get_card("").at("/tasks/unknown"), 404),
+        (get_card("").with("host", "a@b"), 400),
+    ] {
+        let answer = call(&server(), request).await;
+        assert_eq!((answer.status, &answer.json["error"]["code"]), (status, &json!(status)));
+    }
+}

@@ -123,3 +123,17 @@ async fn repeats_of_a_send_each_get_the_history_that_they_ask_for() {
         assert_eq!(task["history"].as_array().map_or(0, Vec::len), length);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_lone_chunk_leaves_at_once_even_right_after_a_burst() {
+    let request = rpc("SendStreamingMessage", say("chunk chunk nap chunk nap chunk nap done"));
+    let server = server();
+    let (mut body, start) = (open(&server, request).await.into_body(), Instant::now());
+    let mut arrivals = Vec::new();
+    while let Some(frame) = body.frame().await {
+        let bytes = frame.unwrap().into_data().unwrap();
+        let chunks = str::from_utf8(&bytes).unwrap().matches(r#""text":"x\n""#);
+        arrivals.extend(chunks.map(|_| start.elapsed().as_millis()));
+    }
+    assert_eq!(arrivals, [0, 0, 10_000, 20_000]);
+}

@@ -18,12 +18,12 @@ pub fn status(version: Version, error: &Error) -> u16 {
     older.map_or(error.kind().http_status(), |(_, status)| *status)
 }
 
-/// Appends an error's body to `out`, as one line.
-pub fn encode_error(out: &mut Vec<u8>, version: Version, error: &Error) {
+/// Appends an error's body to `out`, as one line. `status` is the response's: usually [`status`].
+pub fn encode_error(out: &mut Vec<u8>, version: Version, status: u16, error: &Error) {
     let (kind, message) = (error.kind(), error.message());
     let body = match version {
         Version::V1_0 => json!({"error": {
-            "code": kind.http_status(), "status": kind.grpc_status().1, "message": message, "details": error.details(),
+            "code": status, "status": kind.grpc_status().1, "message": message, "details": error.details(),
         }}),
         _ => {
             json!({"code": kind.code(), "message": message, "error": format!("{kind:?}Error"), "data": error.summary()})

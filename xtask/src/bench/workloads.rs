@@ -181,6 +181,7 @@ fn width() -> Vec<Workload> {
             callers: 16,
             ..sdks("long-conversation-task", InConversation)
         },
+        Workload { figure: Figure::Latency, most: 200, ..alone(row("lone-event", Hold)) },
         alone(row("1000-subscribers-paced", fan_out(1_000, 20, true))),
         alone(row("1000-subscribers-burst", fan_out(1_000, 100, false))),
         Workload { most: 1, ..alone(ours("7000-subscribers-paced", fan_out(7_000, 20, true))) },

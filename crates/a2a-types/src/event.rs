@@ -139,6 +139,7 @@ impl<'de> de::Visitor<'de> for OneOf<'_> {
                 _ => map.next_value().map(|de::IgnoredAny| ()),
             }?;
         }
-        Ok(())
+        // Raised here, the error gets its place in the text.
+        self.0.as_ref().map(drop).ok_or_else(not_one)
     }
 }

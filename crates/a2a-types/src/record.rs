@@ -51,6 +51,11 @@ impl<'de, R: Record> Visitor<'de> for Fill<'_, R> {
         Ok(false)
     }
 
+    /// How `null` arrives once serde has buffered it, as for a flattened field.
+    fn visit_unit<E>(self) -> Result<bool, E> {
+        Ok(false)
+    }
+
     fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<bool, D::Error> {
         input.deserialize_map(self)
     }

@@ -23,17 +23,12 @@ use crate::{BoxFuture, Server};
 /// How long connections get to send their last bytes once the server has shut down.
 const FLUSH: Duration = Duration::from_millis(500);
 
-/// The connections that may wait to be accepted. Past tokio's 128, callers who reconnect together
-/// would be dropped, and try again only after a second.
-const BACKLOG: i32 = 4096;
-
 impl Server {
     /// Serves at `address` until Ctrl-C or SIGTERM, and then [shuts down](Self::shutdown). A second
     /// signal ends the wait. In a program that handles signals itself, use
     /// [`serve_on`](Self::serve_on).
     pub async fn serve(self, address: impl ToSocketAddrs) -> io::Result<()> {
         let listener = TcpListener::bind(address).await?;
-        SockRef::from(&listener).listen(BACKLOG)?;
         let signals = async {
             stop_signal().await?;
             tokio::select! {
@@ -48,7 +43,8 @@ impl Server {
         }
     }
 
-    /// Serves on `listener` until [`shutdown`](Self::shutdown) has been called on a clone.
+    /// Serves on `listener` until [`shutdown`](Self::shutdown) has been called on a clone. It
+    /// lets as many connections wait to be accepted as the system allows.
     ///
     /// On loopback, and with no public URL or proxy set, the server is [`local`](Self::local).
     pub async fn serve_on(self, listener: TcpListener) -> io::Result<()> {
@@ -64,6 +60,9 @@ impl Server {
 
     async fn accept(mut self, listener: TcpListener) -> io::Result<()> {
         let address = listener.local_addr()?;
+        // Past tokio's 128, callers who reconnect together would be dropped, and try again only
+        // after a second. The system cuts this down to its own limit.
+        SockRef::from(&listener).listen(i32::MAX)?;
         if address.ip().is_loopback() && matches!(self.handler().0.origin, Origin::Request) {
             self = self.local();
         }

@@ -77,10 +77,9 @@ async fn serving_ends_after_shutdown_and_the_last_reply_gets_out() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn callers_who_connect_together_wait_for_a_busy_server_and_are_not_dropped() {
-    let address =
-        std::net::SocketAddr::from(([127, 0, 0, 1], xtask::process::free_port().unwrap()));
-    tokio::spawn(builder(Script).build().unwrap().serve(address));
-    eventually(async || TcpStream::connect(address).await.is_ok()).await;
+    let url = listen(&builder(Script).build().unwrap()).await;
+    Client::connect(&url).await.unwrap();
+    let address = url["http://".len()..].parse().unwrap();
     // These block the only thread, so that the server accepts none of them.
     let connect = |_| std::net::TcpStream::connect_timeout(&address, Duration::from_secs(5));
     let waiting: std::io::Result<Vec<_>> = (0..200).map(connect).collect();

@@ -226,3 +226,15 @@ fn of_a_key_that_is_given_twice_only_the_last_value_counts() {
         assert_eq!(task.status, expected.into());
     }
 }
+
+#[test]
+fn null_is_unset_inside_a_type_that_serde_buffers_too() {
+    #[derive(serde::Deserialize)]
+    struct Outer {
+        #[serde(flatten)]
+        event: Event,
+    }
+    let given = json!({"message": null, "task": {"id": "t", "status": null, "history": null}});
+    let Outer { event } = read(&given).unwrap();
+    assert_eq!(event, Event::Task(Task { id: "t".into(), ..Task::default() }));
+}

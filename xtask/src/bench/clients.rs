@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::Args;
+use super::contest::in_turn;
 use super::host::{Cores, CpuClock};
 use super::report::{duration, quantile};
 use super::servers::{build_peer, testbed};
@@ -31,8 +32,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
 
     for (name, text, each, operations, bytes) in WORKLOADS.into_iter().filter(|w| args.names(w.0)) {
         let mut costs = programs.each_ref().map(|_| Vec::new());
-        for _ in 0..args.rounds {
-            for ((_, program), costs) in programs.iter().zip(&mut costs) {
+        for round in 0..args.rounds {
+            for ((_, program), costs) in in_turn(round, programs.iter().zip(&mut costs)) {
                 let mut client = client_core.pinned(&Command::new(program));
                 client.args([&served.url(), text, &CALLERS.to_string(), &each.to_string()]);
                 costs.push(

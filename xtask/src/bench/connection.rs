@@ -1,6 +1,6 @@
 //! One keep-alive connection, and the event streams that it carries.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use http_body_util::{BodyExt, Full};
 use hyper::Response;
 use hyper::body::{Bytes, Incoming};
@@ -75,7 +75,12 @@ impl Connection {
 }
 
 async fn read(response: Response<Incoming>) -> Result<Bytes> {
-    Ok(response.into_body().collect().await?.to_bytes())
+    let is_grpc =
+        response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/grpc");
+    let body = response.into_body().collect().await?;
+    let status = body.trailers().and_then(|trailers| trailers.get("grpc-status"));
+    ensure!(!is_grpc || status.is_some_and(|status| status == "0"), "gRPC status {status:?}");
+    Ok(body.to_bytes())
 }
 
 /// Server-sent events of one `data:` line each.

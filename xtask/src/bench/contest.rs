@@ -44,12 +44,9 @@ pub(super) async fn run<'a>(
         // Memory is free of noise, and later rounds would reuse what the first one freed.
         let rounds = if workload.figure == Figure::Memory { 1 } else { args.rounds };
         for round in 0..rounds {
-            // Back and forth, so that none always runs on what another has left in the caches.
-            let mut turns: Vec<_> = entrants.iter_mut().zip(&mut samples).collect();
-            if round % 2 == 1 {
-                turns.reverse();
-            }
-            for ((server, entrant), samples) in turns {
+            for ((server, entrant), samples) in
+                in_turn(round, entrants.iter_mut().zip(&mut samples))
+            {
                 let Ok(running) = entrant else { continue };
                 match running.measure(args, &workload.run_by(*server), round).await {
                     Ok(sample) => samples.push(sample),
@@ -64,6 +61,15 @@ pub(super) async fn run<'a>(
         rows.push(Row { workload, results: results.collect() });
     }
     rows
+}
+
+/// Back and forth, so that none always runs on what another has left in the caches.
+pub(super) fn in_turn<T>(round: u16, players: impl Iterator<Item = T>) -> Vec<T> {
+    let mut turns: Vec<_> = players.collect();
+    if round % 2 == 1 {
+        turns.reverse();
+    }
+    turns
 }
 
 /// A running server, and the ids of the tasks that it was filled with.

@@ -12,9 +12,14 @@ use crate::process::{cargo, root, succeed};
 
 pub(super) fn run() -> Result<()> {
     let server = root().join("crates/a2a-server");
-    let dependency = format!("a2a-server = {{ path = {server:?}, default-features = false }}");
-    let ours = Consumer::new(&dependency, include_str!("../../../examples/echo.rs"))?;
-    measure("ours", &ours.manifest(), "consumer")?;
+    // The peers cannot leave HTTP/2 out.
+    for (name, features) in [("ours", &[][..]), ("ours with HTTP/2", &["http2"])] {
+        let dependency = format!(
+            "a2a-server = {{ path = {server:?}, default-features = false, features = {features:?} }}"
+        );
+        let ours = Consumer::new(&dependency, include_str!("../../../examples/echo.rs"))?;
+        measure(name, &ours.manifest(), "consumer")?;
+    }
     for peer in ["official", "protocol-sdk"] {
         measure(peer, &root().join(PEERS).join("Cargo.toml"), peer)?;
     }

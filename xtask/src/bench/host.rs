@@ -48,7 +48,7 @@ impl Cores {
     pub(super) fn become_the_load(&self) -> Result<()> {
         let (pid, core) = (std::process::id().to_string(), self.load.to_string());
         succeed(Command::new("taskset").args(["-cp", &core, &pid]).stdout(Stdio::null()))?;
-        succeed(Command::new("prlimit").args(["--nofile=8192:", "--pid", &pid]))
+        succeed(Command::new("prlimit").args(["--nofile=12288:", "--pid", &pid]))
     }
 }
 

@@ -136,7 +136,8 @@ fn choose(args: &Args) -> Vec<Workload> {
         args.suite.iter().flat_map(|suite| suite.workloads(&args.stored)).collect();
     chosen.retain_mut(|workload| {
         workload.servers.retain(|server| args.servers.contains(server));
-        workload.servers.extend(args.baseline.as_ref().map(|_| Server::Baseline));
+        // Next to ours in the order of play, on the other side from the plain one.
+        workload.servers.splice(..0, args.baseline.as_ref().map(|_| Server::Baseline));
         args.names(&workload.name) && !workload.servers.is_empty()
     });
     chosen

@@ -10,6 +10,7 @@ use super::inbox::Inbox;
 use super::servers::Replicas;
 use super::wire::{Call, Event, State, Task, Wire, message_id};
 
+pub(super) const MIB: usize = 1 << 20;
 pub(super) const PAGE_SIZE: usize = 50;
 const CONTEXT: &str = "00000000-0000-4000-8000-c00000000000";
 const TEXT: &str = "hello";
@@ -21,8 +22,8 @@ pub(super) enum Operation {
     Message(String),
     /// Sends a text that comes back as a finished task's artifact.
     Task(String),
-    /// The same, in a message with several parts and metadata.
-    Rich,
+    /// The same, in a message with several parts, so many times over, and metadata.
+    Rich(usize),
     /// Gets one of the stored tasks.
     Get,
     /// Lists the first page of the stored tasks.
@@ -56,9 +57,11 @@ impl Operation {
         Self::Task(format!("{TEXT}{}", "x".repeat(padding)))
     }
 
-    /// How many operations one request counts as.
+    /// How many operations one request counts as. A text counts once for each MiB.
     pub(super) fn units(&self) -> u64 {
         match self {
+            Self::Message(text) | Self::Task(text) => (text.len() / MIB).max(1) as u64,
+            Self::Rich(times) => *times as u64,
             Self::Stream { count, .. } => *count,
             Self::FanOut { subscribers, chunks, .. } => subscribers * chunks,
             Self::Webhook(chunks) => chunks + 3,
@@ -95,7 +98,7 @@ impl<'a> Caller<'a> {
             for _ in 0..*subscribers {
                 // A call shows that the server has accepted it, so that its backlog never fills.
                 let mut connection = Connection::open(&replicas.served[0], wire).await?;
-                connection.call(Call::Send("msg:")).await?;
+                finish(&mut connection, Call::Send(TEXT), TEXT).await?;
                 idle.push(connection);
             }
         }
@@ -132,7 +135,9 @@ impl<'a> Caller<'a> {
             Operation::Task(text) => {
                 self.finished.push(finish(here, Call::Send(text), text).await?)
             }
-            Operation::Rich => self.finished.push(finish(here, Call::SendRich(TEXT), TEXT).await?),
+            Operation::Rich(times) => {
+                self.finished.push(finish(here, Call::SendRich(TEXT, *times), TEXT).await?)
+            }
             Operation::Get => {
                 let id = stored.context("no stored task")?;
                 let reply = here.call(Call::Get(id)).await?;
@@ -156,12 +161,15 @@ impl<'a> Caller<'a> {
                 drop(finish(here, Call::SendIn { context: CONTEXT, text: TEXT }, TEXT).await?)
             }
             Operation::FanOut { chunks, paced, .. } => {
-                fan_out(here, &mut self.idle, *chunks, *paced).await?
+                return fan_out(here, &mut self.idle, *chunks, *paced).await;
             }
             Operation::Webhook(chunks) => {
                 let inbox = inbox(&mut self.inbox).await?;
-                here.call(Call::SendHooked { url: &inbox.url, text: &format!("stream:{chunks}") })
-                    .await?;
+                complete(
+                    here,
+                    Call::SendHooked { url: &inbox.url, text: &format!("stream:{chunks}") },
+                )
+                .await?;
                 ensure!(
                     inbox.until_completed().await? == operation.units(),
                     "an event was lost or repeated"
@@ -170,7 +178,8 @@ impl<'a> Caller<'a> {
             Operation::WebhookDelay => {
                 let inbox = inbox(&mut self.inbox).await?;
                 let start = Instant::now();
-                let send = here.call(Call::SendHooked { url: &inbox.url, text: "msg:hello" }).await;
+                let send =
+                    complete(here, Call::SendHooked { url: &inbox.url, text: "msg:hello" }).await;
                 inbox.until_completed().await?;
                 return send.map(|_| start.elapsed());
             }
@@ -198,6 +207,12 @@ async fn finish(connection: &mut Connection, call: Call<'_>, text: &str) -> Resu
     Ok(task.id.into())
 }
 
+/// Sends a message whose task must complete, and whose events are checked where they arrive.
+async fn complete(connection: &mut Connection, call: Call<'_>) -> Result<()> {
+    let reply = connection.call(call).await?;
+    check_state(&sent_task(connection.wire, &reply)?, State::Completed)
+}
+
 fn sent_task(wire: Wire, reply: &[u8]) -> Result<Task<'_>> {
     let Event::Task(task) = wire.event(reply)? else { bail!("the reply is not a task") };
     Ok(task)
@@ -219,21 +234,28 @@ fn check_state(task: &Task, wanted: State) -> Result<()> {
 async fn stream(connection: &mut Connection, count: u64, yields: bool) -> Result<()> {
     let text = format!("{}:{count}", if yields { "ystream" } else { "stream" });
     let mut events = connection.stream(Call::Stream(&text)).await?;
-    let (mut seen, mut last) = (0, None);
+    events.task_in(State::Working).await?;
+    hear(events, count, CHUNK).await.map(drop)
+}
+
+/// Reads a stream to its task's completion, before which it must have `count` times this chunk.
+/// Returns when the first came.
+async fn hear(mut events: Events, count: u64, chunk: &str) -> Result<Instant> {
+    let (mut seen, mut first, mut last) = (0, None, None);
     let progress = |seen| format!("after {seen} of {count} chunks");
-    events.task_in(State::Working).await.with_context(|| progress(seen))?;
     while let Some(event) = events.next().await.with_context(|| progress(seen))? {
         last = event.state();
         let Event::ArtifactUpdate { artifact } = event else { continue };
         // An empty part may close the artifact.
         for text in artifact.texts().filter(|text| !text.is_empty()) {
-            ensure!(text == CHUNK, "a wrong chunk came {}", progress(seen));
+            ensure!(text == chunk, "a wrong chunk came {}", progress(seen));
             seen += 1;
+            first.get_or_insert_with(Instant::now);
         }
     }
     ensure!(seen == count, "the stream ended {}", progress(seen));
     ensure!(last == Some(State::Completed), "the stream did not end with completion");
-    Ok(())
+    first.context("no chunk")
 }
 
 async fn inbox(slot: &mut Option<Inbox>) -> Result<&mut Inbox> {
@@ -243,12 +265,13 @@ async fn inbox(slot: &mut Option<Inbox>) -> Result<&mut Inbox> {
     slot.as_mut().context("no receiver")
 }
 
+/// Returns how long after the send every subscriber had its first chunk.
 async fn fan_out(
     here: &mut Connection,
     idle: &mut [Connection],
     count: u64,
     paced: bool,
-) -> Result<()> {
+) -> Result<Duration> {
     let reply = here.call(Call::Send("ask")).await?;
     let task = sent_task(here.wire, &reply)?.id;
     let subscribe = async |connection: &mut Connection| {
@@ -256,20 +279,15 @@ async fn fan_out(
         events.task_in(State::InputRequired).await.map(|_| events)
     };
     let subscribers = try_join_all(idle.iter_mut().map(&subscribe)).await?;
-    let hear = async |mut events: Events| {
-        let mut chunks = 0;
-        while let Some(event) = events.next().await? {
-            chunks += u64::from(matches!(event, Event::ArtifactUpdate { .. }));
-        }
-        ensure!(chunks == count, "a subscriber got {chunks} of {count} chunks");
-        Ok(())
+    let (text, chunk) = match paced {
+        true => (format!("pace:{count}:20:32"), "x".repeat(32)),
+        false => (format!("stream:{count}"), CHUNK.into()),
     };
-    let text = if paced { format!("pace:{count}:20:32") } else { format!("stream:{count}") };
-    tokio::try_join!(
-        here.call(Call::FollowUp { task, text: &text }),
-        try_join_all(subscribers.into_iter().map(&hear))
-    )
-    .map(drop)
+    let heard = try_join_all(subscribers.into_iter().map(|events| hear(events, count, &chunk)));
+    let start = Instant::now();
+    let ((), firsts) =
+        tokio::try_join!(complete(here, Call::FollowUp { task, text: &text }), heard)?;
+    Ok(firsts.into_iter().max().context("no subscriber")? - start)
 }
 
 async fn hold(connection: &mut Connection) -> Result<(String, Events)> {

@@ -14,9 +14,10 @@ const HEADINGS: [&str; 7] =
     ["Workload", "Server", "Figure", "Per second", "p99", "Busy", "Ours against the best peer"];
 
 const LEGEND: &str = "\
-CPU, memory and rates are per chunk in the chunk workloads; p99 is always per request. Busy is the
-server's CPU time over the round's length: well under 100%, the load, the disk or the database set
-the pace. A ratio above 1 is in our favour. Only ratios within one run are comparable.";
+CPU, memory and rates are for each chunk, MiB or set of parts; p99 is of a request or, with
+subscribers, of the wait until all have their first chunk. Busy is the server's CPU time over the
+round's length: well under 100%, the load, the disk or the database set the pace. A ratio above 1 is
+in our favour. Only ratios within one run are comparable.";
 
 type Line = [String; HEADINGS.len()];
 
@@ -57,6 +58,9 @@ fn lines(row: &Row) -> Vec<Line> {
             return line;
         };
         *shown = show(figure, value(figure, samples));
+        if matches!(figure, Figure::Throughput | Figure::Latency) {
+            *shown += &format!("; {}", show(Figure::Cpu, value(Figure::Cpu, samples)));
+        }
         if figure != Figure::Memory {
             *per_second = format!("{:.0}", value(Figure::Throughput, samples));
             *p99 = duration(latency(samples, 0.99));
@@ -66,7 +70,7 @@ fn lines(row: &Row) -> Vec<Line> {
             let ratio = against_the_best(row)
                 .map(|(ratio, best)| format!("**{ratio:.2}x** {}", best.name()));
             let added = [Server::Plain, Server::Baseline].into_iter().filter_map(|other| {
-                Some(format!("{:+.0}% CPU on {}", 100.0 * over(row, other)?, other.name()))
+                Some(format!("{:+.0}% on {}", 100.0 * over(row, other)?, other.name()))
             });
             *lead = Vec::from_iter(ratio.into_iter().chain(added)).join("; ");
         }
@@ -89,10 +93,11 @@ pub(super) fn against_the_best(row: &Row) -> Option<(f64, Server)> {
 /// What ours costs beyond `other`, each round against its neighbour, since the difference is small.
 fn over(row: &Row, other: Server) -> Option<f64> {
     let pairs = row.samples(Server::Ours)?.iter().zip(row.samples(other)?);
-    Some(quantile(
-        pairs.map(|(ours, other)| ours.cpu_per_operation / other.cpu_per_operation - 1.0),
-        0.5,
-    ))
+    let cost = |sample: &Sample| match row.workload.figure {
+        Figure::Memory => sample.bytes_per_operation,
+        _ => sample.cpu_per_operation,
+    };
+    Some(quantile(pairs.map(|(ours, other)| cost(ours) / cost(other) - 1.0), 0.5))
 }
 
 fn value(figure: Figure, samples: &[Sample]) -> f64 {

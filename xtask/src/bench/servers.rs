@@ -21,7 +21,7 @@ pub(super) const PEERS: &str = "xtask/peers/rust";
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub(super) enum Server {
     Ours,
-    /// Ours again, running plain tasks, to show what a feature adds.
+    /// Ours again, on plain tasks or at the usual size, to show what a feature or a size adds.
     Plain,
     /// Another build of ours, to show what a change does.
     #[value(skip)]
@@ -162,7 +162,7 @@ impl Launcher {
             command.args(store.iter().flat_map(|store| ["--store", store]));
             // The peers list every task for anyone; ours has to be told to.
             command.args(
-                (lists && matches!(server, Server::Ours | Server::Baseline))
+                (lists && matches!(server, Server::Ours | Server::Plain | Server::Baseline))
                     .then_some("--open-listing"),
             );
             command.args(workloads[0].flags);

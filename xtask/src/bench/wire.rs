@@ -27,8 +27,8 @@ pub(super) enum Wire {
 /// A request. Its strings must need no escaping in JSON.
 pub(super) enum Call<'a> {
     Send(&'a str),
-    /// The text, then more parts of every kind, and metadata.
-    SendRich(&'a str),
+    /// The text, then more parts of every kind so many times over, and metadata.
+    SendRich(&'a str, usize),
     FollowUp {
         task: &'a str,
         text: &'a str,
@@ -61,7 +61,9 @@ impl Wire {
         }
         let (method, params) = match *call {
             Call::Send(text) => ("SendMessage", message(text, "", "")),
-            Call::SendRich(text) => ("SendMessage", message(text, RICH_PARTS, RICH_METADATA)),
+            Call::SendRich(text, times) => {
+                ("SendMessage", message(text, &RICH_PARTS.repeat(times), RICH_METADATA))
+            }
             Call::FollowUp { task, text } => {
                 ("SendMessage", message(text, "", &format!(r#","taskId":"{task}""#)))
             }

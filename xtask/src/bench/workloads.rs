@@ -1,11 +1,10 @@
 //! The table of what is measured.
 
+use super::operation::MIB;
 use super::operation::Operation::{self, *};
 use super::servers::Server::{self, *};
 use super::servers::Store;
 use super::wire::Wire;
-
-const MIB: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(super) enum Suite {
@@ -13,8 +12,10 @@ pub(super) enum Suite {
     Core,
     /// SQLite, PostgreSQL and replicas.
     Stores,
-    /// Other bindings and versions, credentials, extensions, webhooks, and ten times the sizes.
+    /// Other bindings and versions, credentials, extensions, webhooks and subscribers.
     Width,
+    /// Ten times each size, beside the usual one.
+    Growth,
     /// What serving a rig agent adds to its first token. This one is a program of its own.
     Rig,
     /// The `a2a` command.
@@ -56,13 +57,16 @@ pub(super) struct Workload {
     pub(super) callers: usize,
     /// The most requests in a round, which bounds what a server has to keep.
     pub(super) most: u64,
+    /// The workload of which this is ten times the size.
+    pub(super) usual: Option<Box<Workload>>,
 }
 
 impl Workload {
-    /// The plain server runs tasks on JSON-RPC, with nothing added.
+    /// The plain server runs the usual size, or else tasks on JSON-RPC with nothing added.
     pub(super) fn run_by(&self, server: Server) -> Self {
-        match server {
-            Plain => {
+        match (server, &self.usual) {
+            (Plain, Some(usual)) => (**usual).clone(),
+            (Plain, None) => {
                 Self { wire: Wire::JsonRpc, flags: &[], fill: Operation::task(0), ..self.clone() }
             }
             _ => self.clone(),
@@ -81,6 +85,7 @@ impl Suite {
         match self {
             Self::Core => core(),
             Self::Width => width(),
+            Self::Growth => growth(),
             Self::Stores => stores(sizes),
             // These put no load of ours on a server.
             Self::Rig | Self::Cli | Self::Clients | Self::Footprint => Vec::new(),
@@ -101,6 +106,7 @@ fn row(name: &str, operation: Operation) -> Workload {
         flags: &[],
         callers: 64,
         most: 20_000,
+        usual: None,
     }
 }
 
@@ -116,7 +122,7 @@ fn core() -> Vec<Workload> {
         scripts(row("message", Operation::message(0))),
         scripts(row("task", Operation::task(0))),
         scripts(Workload { stored: 1_000, ..row("get", Get) }),
-        sdks(row("parts-and-metadata", Rich)),
+        sdks(row("parts-and-metadata", Rich(1))),
         scripts(Workload { callers: 16, most: 2_000, ..chunks("chunk-burst-100", 100, false) }),
         Workload { callers: 1, most: 2, ..chunks("chunk-burst-100000", 100_000, false) },
         Workload { callers: 16, most: 2_000, ..chunks("chunk-yielding-100", 100, true) },
@@ -181,16 +187,35 @@ fn width() -> Vec<Workload> {
             callers: 16,
             ..sdks("long-conversation-task", InConversation)
         },
-        Workload { figure: Figure::Latency, most: 200, ..alone(row("lone-event", Hold)) },
         alone(row("1000-subscribers-paced", fan_out(1_000, 20, true))),
         alone(row("1000-subscribers-burst", fan_out(1_000, 100, false))),
-        Workload { most: 1, ..alone(ours("7000-subscribers-paced", fan_out(7_000, 20, true))) },
-        Workload {
-            most: 1,
-            ..alone(ours("chunk-burst-1000000", Stream { count: 1_000_000, yields: false }))
-        },
-        Workload { most: 4, ..alone(ours("10mib-message", Operation::message(10 * MIB))) },
-        Workload { stored: 300_000, callers: 8, ..ours("list-50-of-300000", List) },
+    ]
+}
+
+fn growth() -> Vec<Workload> {
+    let all = [core(), width()].concat();
+    let tenfold = |name: &str, grow: fn(&mut Workload)| {
+        let usual = all.iter().find(|row| row.name == name).expect("a workload's name").clone();
+        let mut row =
+            Workload { name: format!("10x-{name}"), servers: vec![Ours, Plain], ..usual.clone() };
+        grow(&mut row);
+        Workload { usual: Some(usual.into()), ..row }
+    };
+    let stored = |row: &mut Workload| row.stored *= 10;
+    vec![
+        tenfold("get", stored),
+        tenfold("parts-and-metadata", |row| row.operation = Rich(10)),
+        tenfold("chunk-burst-100000", |row| {
+            row.operation = Stream { count: 1_000_000, yields: false }
+        }),
+        tenfold("1mib-message", |row| row.operation = Operation::message(10 * MIB)),
+        tenfold("1mib-task", |row| row.operation = Operation::task(10 * MIB)),
+        tenfold("list-50-of-30000", stored),
+        tenfold("long-conversation-task", stored),
+        tenfold("1000-subscribers-paced", |row| {
+            row.operation = FanOut { subscribers: 10_000, chunks: 20, paced: true }
+        }),
+        tenfold("memory-per-finished-task", |row| row.most *= 10),
     ]
 }
 
@@ -218,8 +243,15 @@ fn stores(sizes: &[u64]) -> Vec<Workload> {
             rows.push(timed("cancel-across-replicas", CancelAcross));
         }
         for &stored in sizes {
-            rows.push(Workload { stored, ..timed(&format!("get-of-{stored}"), Get) });
-            rows.push(Workload { stored, ..timed(&format!("list-50-of-{stored}"), List) });
+            // The peer stores a few hundred tasks each second.
+            let servers = if stored <= 10_000 { vec![Ours, ProtocolSdk] } else { vec![Ours] };
+            let read = |name: String, operation| Workload {
+                stored,
+                servers: servers.clone(),
+                ..timed(&name, operation)
+            };
+            rows.push(read(format!("get-of-{stored}"), Get));
+            rows.push(read(format!("list-50-of-{stored}"), List));
         }
     }
     rows

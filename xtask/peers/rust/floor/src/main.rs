@@ -87,7 +87,12 @@ fn steps(text: &str) -> impl Stream<Item = Bytes> + use<> {
 }
 
 fn news() -> impl Stream<Item = Bytes> {
-    stream::unfold(NEWS.subscribe(), async |mut news| Some((news.recv().await.ok()??, news)))
+    let events =
+        stream::unfold(NEWS.subscribe(), async |mut news| Some((news.recv().await.ok()??, news)));
+    // Those that are ready together share a write.
+    events
+        .ready_chunks(128)
+        .map(|ready| if let [one] = &*ready { one.clone() } else { ready.concat().into() })
 }
 
 fn events(events: impl Stream<Item = Bytes> + Send + 'static) -> Response<Body> {

@@ -71,11 +71,13 @@ pub(crate) async fn page(session: &mut dyn Session, keys: Keys, query: &Query) -
     // keeps the number of prepared statements small.
     let ceiling = query.limit.min(1 << 30).next_power_of_two();
     let kinds = if query.artifacts { Kind::Artifacts } else { Kind::Events } as i64;
+    // The notes are in the row numbered zero.
+    let first = i64::from(!query.conversation);
     let newest = "ORDER BY updated DESC, task DESC LIMIT";
     filter.params.push(Value::from(query.limit as u64));
     let sql = format!(
         "SELECT {COLUMNS} FROM (SELECT * FROM (SELECT * FROM a2a_tasks WHERE {} {newest} {ceiling}) c {newest} ${}) t \
-         JOIN a2a_log l ON l.task = t.task AND l.kind <= {kinds}",
+         JOIN a2a_log l ON l.task = t.task AND l.seq >= {first} AND l.kind <= {kinds}",
         filter.sql,
         filter.params.len(),
     );

@@ -104,7 +104,8 @@ pub struct Record {
     /// The head that was committed last.
     pub head: Head,
     /// The notes that were committed last. They are the runtime's own, and a store only keeps them.
-    /// It may leave them out when only the end of the log is asked for.
+    /// It may leave them out when only the end of the log is asked for, and from a list that is not
+    /// of a conversation.
     pub notes: Json,
     /// The number of the log's last event.
     pub seq: u64,

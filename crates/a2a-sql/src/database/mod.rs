@@ -84,6 +84,8 @@ pub(crate) struct Dialect {
     pub(crate) notify: Option<&'static str>,
     /// Whether a long list of parameters is better written with `?`.
     pub(crate) anonymous: bool,
+    /// Has the last word on a statement's text.
+    pub(crate) finish: fn(String) -> String,
 }
 
 /// Runs statements: the pool, or a transaction.
@@ -152,7 +154,7 @@ macro_rules! driver {
             params: &[super::Value<'_>],
         ) -> Result<super::Rows> {
             // The text is the store's own. All that comes from outside is in `params`.
-            let query = sqlx::query(sqlx::AssertSqlSafe(sql));
+            let query = sqlx::query(sqlx::AssertSqlSafe(($dialect.finish)(sql)));
             let query = params.iter().fold(query, |query, param| match *param {
                 super::Value::Int(number) => query.bind(number),
                 super::Value::Bytes(bytes) => query.bind(bytes),

@@ -21,6 +21,7 @@ static DIALECT: Dialect = Dialect {
         "SELECT pg_notify('a2a', convert_from(column1, 'UTF8')) FROM (VALUES {rows}) AS v",
     ),
     anonymous: false,
+    finish: std::convert::identity,
 };
 
 /// A replica that freezes in a transaction must not keep its row locks from the others. And every

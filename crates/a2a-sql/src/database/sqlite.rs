@@ -21,7 +21,23 @@ static DIALECT: Dialect = Dialect {
     notify: None,
     // SQLite looks up each numbered parameter by a scan of all the others.
     anonymous: true,
+    finish: hide_parameters,
 };
+
+/// SQLite plans by the values of bare parameters, and so parses such a statement again each time
+/// that it is run. Inside a function, a parameter is only a constant.
+fn hide_parameters(sql: String) -> String {
+    let mut pieces = sql.split('$');
+    pieces
+        .next()
+        .into_iter()
+        .chain(pieces.flat_map(|piece| {
+            let (number, rest) =
+                piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
+            ["ifnull($", number, ", NULL)", rest]
+        }))
+        .collect()
+}
 
 driver!(sqlx::Sqlite, SqliteRow, &DIALECT);
 
@@ -92,5 +108,16 @@ impl Database for Sqlite {
 
     fn notifications(&self) -> BoxStream<'_, Option<String>> {
         Box::pin(futures_util::stream::pending())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_numbered_parameter_is_hidden_whole() {
+        assert_eq!(
+            super::hide_parameters("a = $1 AND (b, c) < ($12,?) LIMIT $3".into()),
+            "a = ifnull($1, NULL) AND (b, c) < (ifnull($12, NULL),?) LIMIT ifnull($3, NULL)"
+        );
     }
 }

@@ -19,7 +19,7 @@ pub(super) fn render(rows: &[Row]) -> Result<String, std::fmt::Error> {
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {}' font-family='sans-serif' font-size='13'>\n\
          <rect width='100%' height='100%' fill='white'/>\n\
-         <text x='12' y='22' font-weight='bold'>The best other SDK's cost over ours. The goal is 2×.</text>\n",
+         <text x='12' y='22' font-weight='bold'>The best other SDK's cost over ours. Blue reaches 2×.</text>\n",
         bottom + 28
     );
     for ratio in [1.0, GOAL, 4.0, 8.0, 16.0, 32.0] {

@@ -27,8 +27,13 @@ impl Transcript {
     /// A transcript to which the text of `earlier` is not new.
     pub(crate) fn after(earlier: &[Artifact]) -> Self {
         let mut transcript = Self::default();
-        earlier.iter().for_each(|artifact| transcript.add(artifact, false, &mut String::new()));
-        Self { speaking: None, ..transcript }
+        for artifact in earlier {
+            let at = transcript.position(&artifact.artifact_id);
+            let Known { given, held, .. } = &mut transcript.known[at];
+            *given = artifact.text();
+            *held = given.len();
+        }
+        transcript
     }
 
     /// Whether no text has been new so far.

@@ -57,9 +57,13 @@ impl Server {
         }
     }
 
+    fn is_testbed(self) -> bool {
+        matches!(self, Self::Ours | Self::Plain | Self::Baseline)
+    }
+
     /// Whether ours is judged against it.
     pub(super) fn is_rival(self) -> bool {
-        !matches!(self, Self::Ours | Self::Plain | Self::Baseline | Self::Floor)
+        !self.is_testbed() && self != Self::Floor
     }
 
     /// The crate that it is built on, with its version.
@@ -161,10 +165,7 @@ impl Launcher {
             command.env("TOKIO_WORKER_THREADS", self.threads.to_string()).stdout(Stdio::null());
             command.args(store.iter().flat_map(|store| ["--store", store]));
             // The peers list every task for anyone; ours has to be told to.
-            command.args(
-                (lists && matches!(server, Server::Ours | Server::Plain | Server::Baseline))
-                    .then_some("--open-listing"),
-            );
+            command.args((lists && server.is_testbed()).then_some("--open-listing"));
             command.args(workloads[0].flags);
             // These serve one binding at a time.
             command.args(match (server, workloads[0].wire) {

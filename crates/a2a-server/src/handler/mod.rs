@@ -10,7 +10,7 @@ mod webhooks;
 use std::fmt;
 use std::sync::Arc;
 
-use a2a_types::{AgentCard, Error, ErrorKind, GetTaskRequest, Op, Operation, Response, Version};
+use a2a_types::{AgentCard, Error, ErrorKind, GetTaskRequest, Operation, Response, Version};
 pub use call::Call;
 pub(crate) use call::declared_version;
 use tracing::Instrument;
@@ -126,9 +126,6 @@ impl Handler {
         operation: Box<Operation>,
     ) -> Result<BoxFuture<'a, Result<Answer, Error>>, Error> {
         let streamed = operation.op().streams();
-        if Op::WEBHOOKS.contains(&operation.op()) {
-            self.courier()?;
-        }
         Ok(match *operation {
             Operation::Send(request) | Operation::Stream(request) => {
                 let (admission, history_length) = self.admission(call, scope, request, streamed)?;

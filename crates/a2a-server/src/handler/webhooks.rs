@@ -14,7 +14,7 @@ use crate::store::{Scope, TaskKey, digest};
 const WEBHOOK_BYTES: usize = 16 << 10;
 
 impl Handler {
-    pub(super) fn courier(&self) -> Result<&dyn Courier, Error> {
+    fn courier(&self) -> Result<&dyn Courier, Error> {
         let courier = self.0.runtime.courier().map(|courier| &**courier);
         courier.ok_or_else(|| {
             Error::new(ErrorKind::PushNotificationNotSupported, "this agent sends no webhooks")
@@ -50,6 +50,7 @@ impl Handler {
     }
 
     fn task_key(&self, scope: &Scope, id: &TaskId) -> Result<TaskKey, Error> {
+        self.courier()?;
         validate::required("taskId", id)
             .and_then(|()| validate::id("taskId", &**id, self.limits()))?;
         Ok(scope.key(id))

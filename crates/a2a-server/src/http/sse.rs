@@ -52,7 +52,7 @@ pub(super) fn event(out: &mut Vec<u8>, id: Option<u64>, write: impl FnOnce(&mut 
     out.reserve(512);
     if let Some(id) = id {
         out.extend_from_slice(b"id: ");
-        // Several times quicker than `write!`.
+        // This spares each event the formatting machinery of `write!`.
         let _ = serde_json::to_writer(&mut *out, &id);
         out.push(b'\n');
     }

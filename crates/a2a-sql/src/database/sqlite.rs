@@ -28,15 +28,12 @@ static DIALECT: Dialect = Dialect {
 /// that it is run. Inside a function, a parameter is only a constant.
 fn hide_parameters(sql: String) -> String {
     let mut pieces = sql.split('$');
-    pieces
-        .next()
-        .into_iter()
-        .chain(pieces.flat_map(|piece| {
-            let (number, rest) =
-                piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
-            ["ifnull($", number, ", NULL)", rest]
-        }))
-        .collect()
+    let mut hidden = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (number, rest) = piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
+        hidden.extend(["ifnull($", number, ", NULL)", rest]);
+    }
+    hidden
 }
 
 driver!(sqlx::Sqlite, SqliteRow, &DIALECT);
